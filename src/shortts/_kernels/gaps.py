@@ -1,0 +1,79 @@
+"""Finding and bridging missing values, and stretching series to one length."""
+
+import numpy as np
+
+from shortts._kernels.simd import LANES64, ONE, absolute, inline, lane_bits, load_before
+from shortts._typing import Array
+
+COMPLETE, HAS_GAPS, HAS_INFINITY = 0, 1, 2
+
+
+def measure(values: Array, lengths: Array, conditions: Array) -> None:
+    """Give each series its length without the padding, and its worst condition."""
+    n_series, n_channels, width = values.shape
+    for i in range(n_series):
+        length = 0
+        for c in range(n_channels):
+            end = width
+            while end > length and np.isnan(values[i, c, end - 1]):
+                end -= 1
+            length = end
+        missing = infinite = 0
+        for c in range(n_channels):
+            start = (i * n_channels + c) * width
+            for at in range(start, start + length, LANES64):
+                x = load_before(values, at, 0, start + length, ONE)
+                missing |= lane_bits(x != x)
+                infinite |= lane_bits(absolute(x) == np.inf)
+        lengths[i] = length
+        conditions[i] = HAS_INFINITY if infinite else HAS_GAPS if missing or not length else 0
+
+
+def unpack(packed: Array, starts: Array, lengths: Array, out: Array) -> None:
+    """Lay series that lie end to end in (channels, steps) out as NaN-padded rows."""
+    for i in range(len(out)):
+        for c in range(len(packed)):
+            source, target = packed[c, starts[i] :], out[i, c]
+            for t in range(lengths[i]):
+                target[t] = source[t]
+            for t in range(lengths[i], len(target)):
+                target[t] = np.nan
+
+
+@inline
+def _bridge_channel(x: Array, length: int, default: float, out: Array) -> None:
+    previous = -1
+    for t in range(length):
+        out[t] = value = x[t]
+        if np.isnan(value):
+            continue
+        if t > previous + 1:
+            origin = x[previous] if previous >= 0 else value
+            slope = (value - origin) / (t - previous)
+            for gap in range(previous + 1, t):
+                out[gap] = origin + slope * (gap - previous)
+        previous = t
+    for t in range(previous + 1, len(out)):
+        out[t] = np.nan if t >= length else x[previous] if previous >= 0 else default
+
+
+def bridge(values: Array, lengths: Array, defaults: Array, out: Array) -> None:
+    """Interpolate gaps, hold the nearest value at the ends, and fill empty channels."""
+    for i in range(len(values)):
+        for c in range(values.shape[1]):
+            _bridge_channel(values[i, c], lengths[i], defaults[c], out[i, c])
+
+
+def stretch(values: Array, lengths: Array, out: Array) -> None:
+    """Resample each series linearly to the width of `out`, keeping its first and last value."""
+    n_steps = out.shape[2]
+    for i in range(len(values)):
+        last = lengths[i] - 1
+        rate = last / max(n_steps - 1, 1)
+        for c in range(values.shape[1]):
+            x, target = values[i, c], out[i, c]
+            for t in range(n_steps - 1):
+                left = np.uintp(t * rate)
+                right = min(left + np.uintp(1), np.uintp(last))
+                target[t] = x[left] + (t * rate - left) * (x[right] - x[left])
+            target[n_steps - 1] = x[last]

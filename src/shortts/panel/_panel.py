@@ -1,0 +1,248 @@
+"""The Panel: many series, their lengths and their labels."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from shortts import _dispatch
+from shortts._kernels import gaps
+from shortts._memory import check_fits
+from shortts._typing import Array, SeriesLike
+from shortts.panel._read import read
+from shortts.panel._storage import Packed, Padded
+
+# The values in one block: 2 MB, large against Python's overhead and small against the cache.
+_BLOCK_SIZE = 2**18
+
+
+class Block(NamedTuple):
+    """Consecutive series of a panel, as the kernels take them."""
+
+    rows: slice
+    values: Array  # (series, channels, steps): float64, C-ordered, NaN-padded. Never write to it.
+    lengths: Array
+    has_gaps: bool
+
+    def bridged(self, defaults: Array) -> "Block":
+        """The block without gaps. An empty channel takes its default, for one step at least."""
+        if not self.has_gaps:
+            return self
+        values, lengths = np.empty(self.values.shape), np.maximum(self.lengths, 1)
+        _dispatch.call(gaps.bridge, self.values, lengths, defaults, out=values)
+        return Block(self.rows, values, lengths, False)
+
+
+class Panel:
+    """A collection of series with the same channels and any lengths.
+
+    A Panel is indexed by series, so it passes through cross-validation with its labels intact.
+    It keeps a reference to an array that it is given, and never writes to it.
+
+    Parameters
+    ----------
+    values : array, data frame or list of arrays
+        Anything that `as_panel` accepts.
+    ids : array-like of shape (n_series,), optional
+        A label for each series. It becomes the index of pandas output. The default is the index
+        of a pandas input.
+    times : array-like of shape (n_steps,), or one such array for each series, optional
+        The time of each step. Transformers do not use it.
+    channel_names : sequence of str, optional
+        Used in column names, and to check that channels keep their order.
+
+    Examples
+    --------
+    >>> from shortts import Panel
+    >>> panel = Panel([[1, 2, 3], [4, 5]], ids=["ann", "bob"], channel_names=["dose"])
+    >>> panel
+    Panel(2 series, 1 channel, 2 to 3 steps)
+    >>> panel.lengths
+    array([3, 2])
+    >>> panel[1]
+    array([[4., 5.]])
+    """
+
+    def __init__(
+        self,
+        values: SeriesLike,
+        *,
+        ids: Any = None,
+        times: Any = None,
+        channel_names: Sequence[Any] | None = None,
+    ) -> None:
+        self._storage: Padded | Packed
+        self._lengths: Array
+        self._has_gaps: bool
+        self._ids: Any = None
+        self._times: Packed | None = None
+        self._channel_names: tuple[str, ...] | None = None
+        if isinstance(values, Panel):
+            vars(self).update(vars(values))
+            self._label(ids, times, channel_names)
+            return
+        found = read(values)
+        self._storage, self._lengths = found.storage, found.lengths
+        self._ids, self._channel_names = found.ids, found.channel_names
+        self._label(ids, None, channel_names)
+        self._measure()
+        self._label(None, times, None)
+
+    def _label(self, ids: Any, times: Any, channel_names: Sequence[Any] | None) -> None:
+        if ids is not None:
+            # A pandas index stays one, to keep its name and levels.
+            self._ids = ids if hasattr(ids, "nlevels") else np.asarray(ids)
+            if self._ids.shape != (len(self),):
+                raise ValueError(
+                    f"ids must hold one label for each of the {len(self)} series; "
+                    f"got shape {self._ids.shape}."
+                )
+        if channel_names is not None:
+            names = [channel_names] if isinstance(channel_names, str) else channel_names
+            self._channel_names = tuple(map(str, names))
+            if len(self._channel_names) != self.n_channels:
+                raise ValueError(
+                    f"channel_names must hold one name for each of the {self.n_channels} "
+                    f"channels; got {len(self._channel_names)}."
+                )
+        if times is not None:
+            self._times = _pack_times(times, self._lengths)
+
+    def _measure(self) -> None:
+        """Take the padding off the lengths, note gaps and refuse infinity."""
+        self._has_gaps = not self._lengths.all()
+        if isinstance(self._storage, Packed) and _all_finite(self._storage.array):
+            return
+        for rows in self._row_blocks(0, len(self)):
+            if isinstance(self._storage, Padded) and _all_finite(self._storage.array[rows]):
+                continue
+            lengths = self._lengths[rows]
+            values, conditions = self._storage.block(rows, lengths), np.empty(len(lengths), np.int8)
+            _dispatch.call(gaps.measure, values, out=(lengths, conditions))
+            worst = conditions.argmax()
+            if conditions[worst] == gaps.HAS_INFINITY:
+                _, channel, step = np.argwhere(np.isinf(values[worst : worst + 1]))[0]
+                raise ValueError(
+                    f"{self.describe(rows.start + worst)} contains infinity, in channel {channel} "
+                    f"at step {step}. Replace it with a number, or with NaN to mark it missing."
+                )
+            self._has_gaps |= bool(conditions[worst])
+
+    @property
+    def lengths(self) -> Array:
+        """The steps of each series, up to its last observed one."""
+        view = self._lengths.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def ids(self) -> Any:
+        """The label of each series, or None."""
+        return self._ids
+
+    @property
+    def times(self) -> list[Array] | None:
+        """The times of each series' steps, or None."""
+        if self._times is None:
+            return None
+        spans = zip(self._times.starts, self._lengths, strict=True)
+        return [self._times.array[start : start + length] for start, length in spans]
+
+    @property
+    def channel_names(self) -> tuple[str, ...] | None:
+        """The name of each channel, or None."""
+        return self._channel_names
+
+    @property
+    def n_channels(self) -> int:
+        return self._storage.n_channels
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The shape of `values`."""
+        return len(self), self.n_channels, self._storage.width(self._lengths)
+
+    @property
+    def values(self) -> Array:
+        """The (series, channels, steps) float64 array, padded on the right with NaN."""
+        remedy = "Pass the Panel itself to shortts, or take it apart by length."
+        check_fits(self.shape, np.float64, what="The padded array", remedy=remedy)
+        return self._storage.block(slice(None), self._lengths)
+
+    def describe(self, row: int) -> str:
+        """How messages name one series."""
+        return f"Series {row}" if self._ids is None else f"Series {row} (id {self._ids[row]})"
+
+    def blocks(self, rows: slice = slice(None)) -> Iterator[Block]:
+        """Walk through `rows` a few megabytes at a time."""
+        for part in self._row_blocks(*rows.indices(len(self))[:2]):
+            lengths = self._lengths[part]
+            yield Block(part, self._storage.block(part, lengths), lengths, self._has_gaps)
+
+    def _row_blocks(self, start: int, stop: int) -> Iterator[slice]:
+        budget = _BLOCK_SIZE // self.n_channels
+        while start < stop:
+            count = min(stop - start, max(1, budget // self._width(start, 1)))
+            while count > 1 and count * (width := self._width(start, count)) > budget:
+                count = max(count // 2, budget // width)
+            if start + count < stop and count > 16:
+                count -= count % 16
+            yield slice(start, start + count)
+            start += count
+
+    def _width(self, start: int, count: int) -> int:
+        return self._storage.width(self._lengths[start : start + count])
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        """An integer gives one (channels, steps) array. Slices, indices and masks give a Panel."""
+        if isinstance(key, tuple):
+            if not all(k is ... or (isinstance(k, slice) and k == slice(None)) for k in key[1:]):
+                return self.values[key]
+            key = key[0]
+        if isinstance(key, int | np.integer):
+            row = range(len(self))[key]
+            return self._take(slice(row, row + 1)).values[0, :, : self._lengths[row]]
+        if key is ... or isinstance(key, slice):
+            return self._take(slice(None) if key is ... else key)
+        return self._take(np.asarray(key) if len(key) else slice(0))
+
+    def _take(self, rows: slice | Array) -> Self:
+        part = object.__new__(type(self))
+        vars(part).update(vars(self))
+        part._storage, part._lengths = self._storage.take(rows), self._lengths[rows]
+        part._ids = None if self._ids is None else self._ids[rows]
+        part._times = None if self._times is None else self._times.take(rows)
+        return part
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        shortest, longest = (self._lengths.min(), self._lengths.max()) if len(self) else (0, 0)
+        channels = f"{self.n_channels} channel{'s' * (self.n_channels != 1)}"
+        steps = f"{shortest} to {longest}" if shortest < longest else longest
+        return f"Panel({len(self)} series, {channels}, {steps} step{'s' * int(longest != 1)})"
+
+
+def _all_finite(values: Array) -> bool:
+    return values.dtype.kind != "f" or bool(np.isfinite(values).all())
+
+
+def _pack_times(times: Any, lengths: Array) -> Packed:
+    if len(times) and np.ndim(next(iter(times))):
+        sizes = np.array([len(series) for series in times])
+        packed = Packed(np.concatenate(list(times)), np.cumsum(sizes) - sizes)
+    else:
+        sizes = np.full(len(lengths), len(times))
+        packed = Packed(np.asarray(times), np.zeros_like(sizes))
+    if len(sizes) != len(lengths) or (sizes < lengths).any():
+        raise ValueError(
+            "times must give every step a time: one array for all series, or one for each."
+        )
+    return packed

@@ -1,0 +1,205 @@
+"""From whatever the user passes as X to numbers in storage, or to an error that says why not."""
+
+import re
+import sys
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from shortts._typing import Array, SeriesLike
+from shortts.panel._storage import Packed, Padded
+
+_LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."
+_ID_COLUMN = re.compile(r"(.*[_. ])?id|subject|patient", re.IGNORECASE)
+_TIME_COLUMN = re.compile(
+    r"(.*[_. ])?(t|time|timestamp|date|datetime|step|visit|day|week|month|year)", re.IGNORECASE
+)
+
+
+class Found(NamedTuple):
+    storage: Padded | Packed
+    lengths: Array  # As stored: trailing NaN still counts.
+    ids: Any = None
+    channel_names: tuple[str, ...] | None = None
+
+
+def is_pandas(X: Any) -> bool:
+    return nw.dependencies.is_pandas_dataframe(X) or nw.dependencies.is_pandas_series(X)
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """The columns of a data frame, and None for anything else."""
+    if isinstance(X, np.ndarray | list):
+        return None
+    if nw.dependencies.is_pandas_dataframe(X):
+        return X.columns.tolist()
+    return nw.from_native(X).columns if nw.dependencies.is_into_dataframe(X) else None
+
+
+def read(X: SeriesLike) -> Found:
+    if isinstance(X, np.ndarray):
+        return _read_array(X)
+    if isinstance(X, list | tuple):
+        return _read_list(X)
+    if sparse.issparse(X):
+        raise TypeError("X is sparse, and series must be dense. Pass X.toarray().")
+    columns = column_names(X)
+    if columns is not None:
+        found = _read_frame(X, columns)
+    elif not is_pandas(X) and nw.dependencies.is_into_series(X):
+        found = _read_array(nw.from_native(X, series_only=True).to_numpy())
+    else:
+        found = _read_array(np.asarray(X))
+        if is_pandas(X) and isinstance(X.name, str) and found.storage.n_channels == 1:
+            found = found._replace(channel_names=(X.name,))
+    return found._replace(ids=X.index) if is_pandas(X) else found
+
+
+def _holds_arrays(values: Array) -> bool:
+    return values.dtype == object and values.size > 0 and np.ndim(values.flat[0]) > 0
+
+
+def _read_array(X: Array) -> Found:
+    if X.ndim == 1 and _holds_arrays(X):
+        return _read_list(X.tolist())
+    if X.ndim not in (2, 3):
+        raise ValueError(
+            f"X must be (series, steps), (series, channels, steps) or a list of series; got shape "
+            f"{X.shape}. Reshape your data: X.reshape(1, -1) makes one univariate series."
+        )
+    if X.size == 0:
+        raise ValueError(
+            f"X is empty: it has 0 {'feature(s)' if len(X) else 'series'} (shape={X.shape}) while "
+            "a minimum of 1 is required."
+        )
+    X = _as_numbers(X)
+    return Found(Padded(X if X.ndim == 3 else X[:, None, :]), np.full(len(X), X.shape[-1]))
+
+
+def _as_numbers(values: Array, row: int | None = None) -> Array:
+    """`values` in a numeric type. They are all of series `row`, or have series on axis 0."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(values.mask, np.nan, _as_numbers(values.data, row))
+    if values.dtype.kind in "fiub":
+        return np.asarray(values)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported. Pass real and imaginary parts as channels.")
+    for at, value in np.ndenumerate(values):
+        if isinstance(value, str | bytes | np.datetime64 | np.timedelta64):
+            kind = "text" if isinstance(value, str | bytes) else "a date or duration"
+            raise ValueError(
+                f"Series {at[0] if row is None else row} contains {kind}, {str(value)[:40]!r}. "
+                f"Convert it to a number, or to NaN if it is missing. {_LONG_TABLE_REMEDY}"
+            )
+    if pandas := sys.modules.get("pandas"):
+        values = np.where(pandas.isna(values), np.nan, values)
+    return values.astype(np.float64)
+
+
+def _read_list(series: list[Any] | tuple[Any, ...]) -> Found:
+    if not len(series):
+        raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
+    try:
+        joined = _join(series)
+    except (ValueError, TypeError):
+        joined = _join(_as_arrays(series))
+    if joined.size == 0:
+        raise ValueError(f"X is empty: none of its {len(series)} series has a value.")
+    if joined.ndim == 1:
+        sizes = np.fromiter(map(len, series), np.int64, len(series))
+    else:
+        sizes = np.array([np.shape(one)[-1] for one in series])
+    return Found(Packed(np.atleast_2d(joined), np.cumsum(sizes) - sizes), sizes)
+
+
+def _join(series: Any) -> Array:
+    """The quick way, for lists and plain arrays that agree in shape and hold only numbers."""
+    if not set(map(type, series)) <= {np.ndarray, list, tuple}:
+        raise TypeError
+    joined = np.concatenate(series, axis=-1, dtype=np.float64)
+    if joined.ndim > 2:
+        raise ValueError
+    return np.ascontiguousarray(joined)
+
+
+def _as_arrays(series: Any) -> list[Array]:
+    arrays: list[Array] = []
+    for row, one in enumerate(series):
+        if column_names(one) is not None:
+            raise ValueError(
+                f"Series {row} is a data frame, which has time down its rows. Pass "
+                "[frame.to_numpy().T for frame in X], so that each series is (channels, steps)."
+            )
+        try:
+            array = np.asanyarray(one)
+        except ValueError:
+            raise ValueError(
+                f"The channels of series {row} differ in length. Pad the short ones with NaN."
+            ) from None
+        array = _as_numbers(array, row)
+        if array.ndim not in (1, 2):
+            raise ValueError(
+                f"Series {row} must be (steps,) or (channels, steps); got shape {array.shape}. "
+                "Reshape your data: [values] makes a list of one series."
+            )
+        arrays.append(np.atleast_2d(array))
+        if len(arrays[-1]) != len(arrays[0]):
+            raise ValueError(
+                f"Series {row} has shape {array.shape} and series 0 has {arrays[0].shape}, but "
+                "all need the same channels. If they are (steps, channels), use "
+                "shortts.as_panel(X, layout='NTC')."
+            )
+    return arrays
+
+
+def _read_frame(frame: Any, columns: list[Any]) -> Found:
+    # Joined, the names can be screened in one step, which matters for one long series.
+    if re.search("id|subject|patient", "".join(map(str, columns)).lower()):
+        _refuse_long_table(list(map(str, columns)))
+    if not is_pandas(frame):
+        table = nw.from_native(frame, eager_only=True)
+        if all(dtype.is_numeric() and dtype != nw.Decimal for dtype in set(table.schema.dtypes())):
+            return _read_array(table.to_numpy())
+        cells = np.empty(table.shape, object)
+        for j, column in enumerate(table.iter_columns()):
+            cells[:, j] = np.fromiter(column.to_list(), object, len(table))
+    else:
+        dtypes = set(frame.dtypes.tolist())
+        if all(dtype.kind in "fiub" for dtype in dtypes):
+            if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
+                return _read_array(frame.to_numpy())
+            return _read_array(frame.to_numpy(np.float64, na_value=np.nan))
+        cells = frame.to_numpy(object)
+    if _holds_arrays(cells):
+        return _read_nested(cells, columns)
+    for name, column in zip(columns, cells.T, strict=True):
+        if dates := [value for value in column[:100] if hasattr(value, "isoformat")]:
+            raise ValueError(
+                f"Column {name!r} holds dates or times, such as {dates[0]}, but each row of X "
+                f"must be one series of numbers. {_LONG_TABLE_REMEDY}"
+            )
+    return _read_array(cells)
+
+
+def _refuse_long_table(columns: list[str]) -> None:
+    ids, times = (
+        list(filter(_ID_COLUMN.fullmatch, columns)),
+        filter(_TIME_COLUMN.fullmatch, columns),
+    )
+    if ids and (time := next(times, None)):
+        raise ValueError(
+            f"X has the columns {ids[0]!r} and {time!r}, so it looks like a long table, but each "
+            f"row of X must be one series. Use shortts.from_long(X, id={ids[0]!r}, time={time!r})."
+        )
+
+
+def _read_nested(cells: Array, columns: list[Any]) -> Found:
+    """A frame whose cells are series: each column is a channel."""
+    if len(columns) > 1:
+        found = _read_list([list(row) for row in cells])
+    else:
+        found = _read_list(cells[:, 0].tolist())
+    named = found.storage.n_channels == len(columns)
+    return found._replace(channel_names=tuple(map(str, columns)) if named else None)

@@ -1,0 +1,52 @@
+"""The two ways a Panel holds its values. Both hand out C-ordered, NaN-padded float64 blocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortts import _dispatch
+from shortts._kernels import gaps
+from shortts._typing import Array
+
+
+@dataclass(frozen=True)
+class Padded:
+    """The user's own (series, channels, steps) array, in any numeric type and memory order."""
+
+    array: Array
+
+    @property
+    def n_channels(self) -> int:
+        return int(self.array.shape[1])
+
+    def width(self, lengths: Array) -> int:
+        return int(self.array.shape[2])
+
+    def take(self, rows: slice | Array) -> "Padded":
+        return Padded(self.array[rows])
+
+    def block(self, rows: slice, lengths: Array) -> Array:
+        return np.ascontiguousarray(self.array[rows], dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Series end to end in a (channels, steps) array, so that one long series pads no others."""
+
+    array: Array
+    starts: Array
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.array)
+
+    def width(self, lengths: Array) -> int:
+        return int(lengths.max(initial=1))
+
+    def take(self, rows: slice | Array) -> "Packed":
+        return Packed(self.array, self.starts[rows])
+
+    def block(self, rows: slice, lengths: Array) -> Array:
+        out = np.empty((len(lengths), self.n_channels, self.width(lengths)))
+        _dispatch.call(gaps.unpack, self.array, self.starts[rows], lengths, out=out)
+        return out

@@ -1,0 +1,1 @@
+"""The transformers, one file a method. Import them from `shortts`."""

@@ -1,0 +1,206 @@
+"""The two bases of the transformers: series to table, and series to series."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from shortts import _dispatch
+from shortts._memory import allocate
+from shortts._options import check_n_jobs
+from shortts._typing import Array, SeriesLike
+from shortts.panel import Block, Panel
+from shortts.panel._contract import SeriesEstimator, plain_shape
+from shortts.panel._read import is_pandas
+from shortts.transformers._names import channel_labels
+
+
+class _SeriesTransformer(TransformerMixin, SeriesEstimator):
+    n_jobs: int | None = None
+    _dtype: ClassVar[type] = np.float64
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        """Check the options and set the fitted arrays."""
+        raise NotImplementedError
+
+    def _fill(self, block: Block, out: Array) -> None:
+        """Write the block's rows of the output. Several threads may be in here at once."""
+        raise NotImplementedError
+
+    def _row_ns(self, n_steps: float) -> float:
+        """Roughly how many nanoseconds a series takes. It only steers threads and block sizes."""
+        return 2 * self.n_channels_in_ * n_steps
+
+    def fit(self, X: SeriesLike, y: Any = None) -> Self:
+        """Learn from the series in X, which may be anything that `as_panel` accepts."""
+        self._fit_panel(X, y)
+        return self
+
+    def _fit_panel(self, X: SeriesLike, y: Any) -> Panel:
+        check_n_jobs(self.n_jobs)
+        panel = self._read_training(X, y)
+        self._fit(panel, y)
+        self._remember_input(X, panel)
+        return panel
+
+    def _run(
+        self, fill: Callable[[Block, Array], None], panel: Panel, shape: tuple[int, ...], dtype: Any
+    ) -> Array:
+        """Allocate an output of `shape` for each series, and have `fill` write it by blocks."""
+        out = allocate(
+            (len(panel), *shape),
+            dtype,
+            what=f"The output of {type(self).__name__}",
+            remedy="Transform X in batches of rows, or ask for fewer features.",
+        )
+
+        def work(rows: slice) -> None:
+            for block in panel.blocks(rows):
+                fill(block, out[block.rows])
+
+        row_ns = self._row_ns(int(panel.lengths.sum()) / len(panel))
+        _dispatch.map_rows(work, len(panel), row_ns=row_ns, n_jobs=self.n_jobs)
+        return out
+
+    def _channel_labels(self) -> list[str]:
+        return channel_labels(self.channel_names_in_, self.n_channels_in_)
+
+    def _check_input_features(self, input_features: Any) -> None:
+        self._check_fitted()
+        # Only the columns of a 2-D input are features in scikit-learn's sense.
+        if input_features is None or len(self.shape_in_ or ()) != 2:
+            return
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                f"input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(input_features)}"
+            )
+        if not np.array_equal(input_features, getattr(self, "feature_names_in_", input_features)):
+            raise ValueError("input_features is not equal to feature_names_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = [np.dtype(self._dtype).name]
+        return tags
+
+
+class _Tabulator(_SeriesTransformer):
+    """scikit-learn wraps the methods defined here to give the frames that `set_output` asks for."""
+
+    n_features_out_: int
+
+    def transform(self, X: SeriesLike) -> Array:
+        return self._tabulate(self._read(X))
+
+    def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
+        return self._tabulate(self._fit_panel(X, y))
+
+    def _tabulate(self, panel: Panel) -> Array:
+        return self._run(self._fill, panel, (self.n_features_out_,), self._dtype)
+
+
+class _KeepsIds:
+    """Outside that wrapping, which knows only a frame's index, the ids are put back."""
+
+    def transform(self: Any, X: SeriesLike) -> Any:
+        """Turn each series into one row of features."""
+        return _with_ids(super().transform(X), X)  # type: ignore[misc]
+
+    def fit_transform(self: Any, X: SeriesLike, y: Any = None) -> Any:
+        """Fit and transform, reading X once."""
+        return _with_ids(super().fit_transform(X, y), X)  # type: ignore[misc]
+
+
+def _with_ids(table: Any, X: SeriesLike) -> Any:
+    if not isinstance(table, np.ndarray) and is_pandas(table):
+        ids = X.ids if isinstance(X, Panel) else X.index if is_pandas(X) else None
+        if ids is not None:
+            table.index = ids
+    return table
+
+
+class SeriesToTable(_KeepsIds, _Tabulator):
+    """Base class of the transformers that give one row of features for each series.
+
+    A subclass supplies `_fit` (which sets `n_features_out_`), `_fill` and `_column_names`.
+    """
+
+    def _column_names(self) -> Iterable[str]:
+        raise NotImplementedError
+
+    def _for_each_channel(self, features: Iterable[str]) -> list[str]:
+        features = list(features)
+        return [f"{label}__{name}" for label in self._channel_labels() for name in features]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The name of each output column."""
+        self._check_input_features(input_features)
+        return np.array(list(self._column_names()), object)
+
+
+class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Base class of the transformers that give series, to be chained before a representation.
+
+    The output is of the input's kind: an array of the same rank for an array, a frame with the same
+    index for a pandas frame, and a Panel for anything else. A subclass supplies `_fit` and `_fill`.
+    """
+
+    # Whether step t of the output still happens at the time of step t of the input.
+    _keeps_times: ClassVar[bool] = True
+
+    def _width_out(self, width: int) -> int:
+        """The output's steps for an input of `width` steps."""
+        return width
+
+    def transform(self, X: SeriesLike) -> Any:
+        """Transform each series."""
+        return self._map(self._fill, X, self._read(X))
+
+    def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
+        """Fit and transform, reading X once."""
+        return self._map(self._fill, X, self._fit_panel(X, y))
+
+    def _map(self, fill: Callable[[Block, Array], None], X: SeriesLike, panel: Panel) -> Any:
+        def fill_and_pad(block: Block, out: Array) -> None:
+            width = self._width_out(block.values.shape[2])
+            if width == out.shape[2]:
+                fill(block, out)
+                return
+            narrow = np.empty((*out.shape[:2], width), out.dtype)
+            fill(block, narrow)
+            out[..., :width], out[..., width:] = narrow, np.nan
+
+        shape = (panel.n_channels, self._width_out(panel.shape[2]))
+        return self._like(X, panel, self._run(fill_and_pad, panel, shape, self._dtype))
+
+    def _like(self, X: SeriesLike, panel: Panel, out: Array) -> Any:
+        shape = plain_shape(X, panel)
+        if shape is None:
+            times = panel.times if self._keeps_times else None
+            return Panel(out, ids=panel.ids, times=times, channel_names=panel.channel_names)
+        if len(shape) == 3:
+            return out
+        if not is_pandas(X):
+            return out[:, 0]
+        columns = X.columns if self._keeps_times and out.shape[2] == shape[1] else None
+        return type(X)(out[:, 0], index=X.index, columns=columns, copy=False)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names along the output's second axis: steps for 2-D input, otherwise channels."""
+        self._check_input_features(input_features)
+        if self.shape_in_ is None or len(self.shape_in_) == 3:
+            return np.array(self._channel_labels(), object)
+        width = self._width_out(self.n_features_in_)
+        if (
+            self._keeps_times
+            and width == self.n_features_in_
+            and hasattr(self, "feature_names_in_")
+        ):
+            return self.feature_names_in_.copy()
+        return np.array([f"t{t}" for t in range(width)], object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing, as series are no table. This lets `Pipeline.set_output` pass through."""
+        return self

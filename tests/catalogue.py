@@ -1,0 +1,37 @@
+"""The estimators that the shared contract tests run over: every public one that takes series."""
+
+import pytest
+
+import shortts
+from shortts.transformers._base import SeriesToSeries, SeriesToTable
+
+# Options that keep an estimator quick, without changing its code path.
+QUICK = {
+    "MiniRocket": {"n_features": 840},
+    "HDCTimeEncoder": {"n_features": 840},
+}
+# These keep a missing value missing.
+KEEP_GAPS = {"RawVectorizer", "ChannelScaler"}
+# These give NaN for a channel with no observed value, or for a feature that is undefined.
+MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats"}
+# These standardise each series, so that level and size are not theirs to see.
+PER_SERIES = set()
+
+
+def _public(base):
+    found = (getattr(shortts, name) for name in shortts.__all__)
+    return [kind for kind in found if isinstance(kind, type) and issubclass(kind, base)]
+
+
+TABLE_MAKERS = _public(SeriesToTable)
+TRANSFORMERS = TABLE_MAKERS + _public(SeriesToSeries)
+SEEDED = [kind for kind in TRANSFORMERS if "random_state" in kind().get_params()]
+
+
+def make(kind, **options):
+    seed = {"random_state": 0} if kind in SEEDED else {}
+    return kind(**{**seed, **QUICK.get(kind.__name__, {}), **options})
+
+
+def over(kinds):
+    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.__name__)
