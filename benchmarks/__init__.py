@@ -1,0 +1,1 @@
+"""Speed and accuracy benchmarks. Run them from the top of the repository with `python -m`."""
