@@ -33,6 +33,14 @@ def messy(seed, longest=90, gaps=True):
     return series
 
 
+def exactly_summable(seed, longest=90):
+    """`messy` series with lone gaps, whose sums stay exact in float32 once those are bridged."""
+    series = [np.round(x * 64) / 64 for x in messy(seed, longest, gaps=False)]
+    for x in series:
+        x[0, 1:-1:3] = np.nan
+    return series
+
+
 def bumps(n_series=60, n_steps=24, seed=0):
     """Two classes that differ by a bump, as a 3-D array and its labels."""
     y = np.arange(n_series) % 2

@@ -34,33 +34,35 @@ _compiled: dict[tuple[Any, ...], Any] = {}
 def call(kernel: Kernel, *inputs: Any, out: Array | tuple[Array, ...]) -> None:
     """Run `kernel(*inputs, *out)` as machine code on this thread, without the GIL.
 
-    Inputs are made C-ordered and typed read-only, so one compilation serves every layout.
+    Input arrays, also those in a named tuple, are made C-ordered and read-only, so one compilation
+    serves every layout. Outputs must be C-ordered.
     """
     outputs = out if isinstance(out, tuple) else (out,)
-    arguments = [np.ascontiguousarray(x) if isinstance(x, np.ndarray) else x for x in inputs]
-    arguments += outputs
+    arguments = (*map(_as_input, inputs), *outputs)
     key = (kernel, *map(_type_key, arguments))
     if key not in _compiled:
-        _compiled[key] = _compile(kernel, arguments[: len(inputs)], outputs)
+        _compiled[key] = _compile(kernel, tuple(map(numba.typeof, arguments)))
     _compiled[key](*arguments)
+
+
+def _as_input(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        view = np.ascontiguousarray(value).view()
+        view.setflags(write=False)
+        return view
+    return value._make(map(_as_input, value)) if hasattr(value, "_fields") else value
 
 
 def _type_key(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
         return argument.dtype, argument.ndim
-    return len(argument) if isinstance(argument, tuple) else type(argument)
+    return tuple(map(_type_key, argument)) if isinstance(argument, tuple) else type(argument)
 
 
-def _compile(kernel: Kernel, inputs: list[Any], outputs: tuple[Array, ...]) -> Any:
-    def numba_type(value: Any, readonly: bool) -> Any:
-        if not isinstance(value, np.ndarray):
-            return numba.typeof(value)
-        return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, "C", readonly=readonly)
-
-    signature = (*(numba_type(x, True) for x in inputs), *(numba_type(x, False) for x in outputs))
+def _compile(kernel: Kernel, signature: tuple[Any, ...]) -> Any:
     # Numba names cache files after the function, and notices neither edits to other files nor
     # compiler flags. One name for each variant also keeps processes from racing for an index.
-    function = types.FunctionType(kernel.__code__, kernel.__globals__)
+    function = types.FunctionType(kernel.__code__, kernel.__globals__, closure=kernel.__closure__)
     variant = hashlib.sha256(f"{_build_key()}{signature}".encode()).hexdigest()[:12]
     function.__qualname__ = f"{kernel.__qualname__}_{variant}"
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)

@@ -14,7 +14,9 @@ def test_kernel_equals_reference(seed):
     n_groups, n_kernels = [(64, 8), (1, 8), (37, 3), (6, 1)][seed % 4]
     fitted = st.Hydra(n_groups=n_groups, n_kernels=n_kernels, random_state=seed).fit(series)
     for x, features in zip(series[:3], fitted.transform(series), strict=False):
-        x = (bridge(x, fitted.mean_) - fitted.mean_[:, None]) / fitted.scale_[:, None]
+        x = (
+            bridge(x, fitted.channel_mean_) - fitted.channel_mean_[:, None]
+        ) / fitted.channel_scale_[:, None]
         expected, lead = hydra(x, fitted.weights_, fitted.channels_)
         differing = ~np.isclose(features, expected, rtol=1e-4, atol=1e-4)
         # Only a win narrower than float32's rounding may go to another kernel.

@@ -3,31 +3,39 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import shortts as st
+from shortts._kernels import minirocket as kernels
 from shortts.transformers._convolutional import draw_channel_subsets
 from shortts.transformers._minirocket_plan import plan_dilations
-from tests.inputs import messy, walks
+from tests.inputs import exactly_summable, messy, walks
 from tests.reference import minirocket as reference
 from tests.reference.gaps import bridge
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_kernel_equals_reference(seed):
-    # Sums of these values, and of halves between them, are exact in float32.
-    series = [np.round(x * 64) / 64 for x in messy(seed, longest=300, gaps=False)[:3]]
-    for x in series:
-        x[0, 1:-1:3] = np.nan
+    series = exactly_summable(seed, longest=300)[:3]
     n_features = [84, 1000, 10_000][seed % 3]
     fitted = st.MiniRocket(n_features=n_features, standardize=False, random_state=seed).fit(series)
-    expected = [reference.minirocket(bridge(x, fitted.mean_), fitted._plan) for x in series]
+    expected = [reference.minirocket(bridge(x, fitted.channel_mean_), fitted._plan) for x in series]
     assert_array_equal(fitted.transform(series), np.float32(expected))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_both_layouts_give_the_same_bits(seed, monkeypatch):
+    series = messy(seed, longest=500)
+    fitted, outputs = st.MiniRocket(random_state=0).fit(series), []
+    for many in (False, True):
+        monkeypatch.setattr(kernels, "suits_series_lanes", lambda *_, many=many: many)
+        outputs.append(fitted.transform(series))
+    assert_array_equal(*outputs)
 
 
 @pytest.mark.parametrize("seed", range(0, 18, 3))
 def test_input_is_bridged_and_standardized(seed):
     series = messy(seed)
     fitted = st.MiniRocket(random_state=0).fit(series)
-    mean, scale = fitted.mean_[:, None], fitted.scale_[:, None]
-    prepared = [(bridge(x, fitted.mean_) - mean) / scale for x in series]
+    mean, scale = fitted.channel_mean_[:, None], fitted.channel_scale_[:, None]
+    prepared = [(bridge(x, fitted.channel_mean_) - mean) / scale for x in series]
     plain = st.MiniRocket(standardize=False, random_state=0).fit_transform(prepared)
     assert np.mean(fitted.transform(series) != plain) < 1e-3
 

@@ -17,7 +17,7 @@ def test_kernel_equals_reference(seed):
     fitted = st.Quant(depth=depth, divisor=divisor).fit(series)
     features = fitted.transform(series)
     for row in {0, len(series) - 1}:
-        x = stretch(bridge(series[row], fitted.mean_), fitted.n_steps_in_)
+        x = stretch(bridge(series[row], fitted.channel_mean_), fitted.n_steps_in_)
         assert_allclose(features[row], quant(x, depth, divisor), atol=1e-9)
 
 

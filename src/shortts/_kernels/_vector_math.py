@@ -121,9 +121,17 @@ def _masked(emit: Emit) -> Any:
     return function
 
 
+def _opaque(builder: Any, register: Any) -> Any:
+    """Hide a constant from LLVM, which turns a masked "add 1" into two instructions."""
+    identity = ir.InlineAsm(ir.FunctionType(register.type, [register.type]), "", "=v,0")
+    return builder.call(identity, [register], attrs=("readnone", "nounwind"))
+
+
 def _add_where(builder: Any, shape: Vector, mask: Any, total: Any, term: Any) -> Any:
     add = builder.fadd if shape.is_float else builder.add
     if HAS_MASK_REGISTERS:
+        if not shape.is_float:
+            term = _opaque(builder, term)
         return builder.select(mask, add(total, term), total)
     return add(total, builder.select(mask, term, term.type(None)))
 

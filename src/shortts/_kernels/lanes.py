@@ -5,6 +5,7 @@ from shortts._kernels.simd import (
     LANES64,
     Tile,
     interleave,
+    keep_loops_rolled,
     load,
     load_before,
     load_tile,
@@ -51,3 +52,30 @@ def scatter(
         for row in range(n_rows):
             at = start + row * width
             store_before(out, at + j, at + n_columns, load(buffer, (j + row) * lanes))
+
+
+@subroutine
+def gather_rows(
+    values: Array, lengths: Array, rows: Array, channel: int, square: Tile, buffer: Array
+) -> None:
+    """As `gather`, for any `rows`. Steps past a series' length hold zero."""
+    keep_loops_rolled()
+    for lane in range(len(rows)):
+        row = rows[lane]
+        for t in range(values.shape[2]):
+            buffer[t * len(square) + lane] = values[row, channel, t] if t < lengths[row] else 0
+
+
+@subroutine
+def scatter_rows(
+    buffer: Array, n_columns: int, square: Tile, out: Array, rows: Array, first_column: int
+) -> None:
+    """As `scatter`, for any `rows`."""
+    keep_loops_rolled()
+    lanes = len(square)
+    for j in range(0, n_columns * lanes, lanes * lanes):
+        store_tile(buffer, j, lanes, interleave(load_tile(buffer, j, lanes, square)))
+    for lane in range(len(rows)):
+        at = rows[lane] * out.shape[1] + first_column
+        for j in range(0, n_columns, lanes):
+            store_before(out, at + j, at + n_columns, load(buffer, (j + lane) * lanes))

@@ -2,70 +2,76 @@
 
 import numpy as np
 
-from shortts._kernels.convolution import (
-    N_KERNELS,
-    ROWS_PER_CHANNEL,
-    lay_out,
-    padded_size,
-    respond,
-    row_pitch,
-    window,
-)
+from shortts._kernels import series_lanes
+from shortts._kernels.convolution import N_KERNELS, kernel_rows, margin, respond, response_at
+from shortts._kernels.series_lanes import Pooling
 from shortts._kernels.simd import (
     FOUR,
     LANES32,
+    Vector,
     add_where,
-    broadcast,
     broadcast_tile,
     full,
     inline,
+    keep_loops_rolled,
     lane_sums,
     load,
-    load_tile,
     round_up,
     scratch,
+    store,
     store_before,
     store_lanes,
+    store_tile,
     to_float,
+)
+from shortts._kernels.step_lanes import (
+    ROWS_PER_CHANNEL,
+    lay_out,
+    padded_size,
+    row_pitch,
+    step_window,
 )
 from shortts._typing import Array
 
-# Pooling reads and writes whole tiles, so arrays with one entry a column need this much more.
-SLACK = 4 * LANES32
+
+def suits_series_lanes(n_series: int, n_channels: int, n_steps: int) -> bool:
+    """Whether `transform_many` beats `transform_each`: its lanes are full and its rows cached."""
+    return n_series >= 0.6 * round_up(n_series, LANES32) and n_steps * LANES32 <= (
+        6400 if n_channels == 1 else 12800
+    )
 
 
 @inline
-def prefers_bias_lanes(n_biases: int, n_steps: int) -> bool:
-    """Whether one bias to a lane takes fewer passes than one step to a lane."""
-    by_biases = round_up(n_biases, 4 * LANES32) // (4 * LANES32) * (n_steps + 3)
-    by_steps = round_up(n_biases, 4) // 4 * (n_steps // LANES32 + 4)
-    return by_biases < by_steps
+def _count_above(response: Array, first: int, last: int, thresholds: Vector) -> Vector:
+    keep_loops_rolled()
+    counts = full(0, np.int32, FOUR)
+    for t in range(first, last):
+        counts = add_where(load(response, t * LANES32) > thresholds, counts, 1)
+    return counts
 
 
 @inline
-def _pool_bias_lanes(
-    response: Array, first: int, last: int, biases: Array, start: int, stop: int, out: Array
+def _pool_shares(
+    response: Array,
+    job: Pooling,
+    biases: Array,
+    margins: Vector,
+    sizes: Vector,
+    extra: None,
+    work: Array,
+    features: Array,
 ) -> None:
-    for column in range(start, stop, 4 * LANES32):
-        thresholds = load_tile(biases, column, LANES32, FOUR)
-        counts = full(0, np.int32, FOUR)
-        for t in range(first, last):
-            counts = add_where(broadcast(response, t) > thresholds, counts, 1)
-        store_before(out, column, len(out), to_float(counts) / (last - first))
+    keep_loops_rolled()
+    for j in range(0, job.n_biases, 4):
+        thresholds = broadcast_tile(biases, job.column + j, 1, FOUR)
+        counts = _count_above(response, job.first, job.last, thresholds)
+        store_tile(features, job.at + j * LANES32, LANES32, to_float(counts) / sizes)
 
 
-@inline
-def _pool_step_lanes(
-    response: Array, first: int, last: int, biases: Array, start: int, stop: int, out: Array
-) -> None:
-    for column in range(start, stop, 4):
-        thresholds, counts = broadcast_tile(biases, column, 1, FOUR), full(0, np.int32, FOUR)
-        for t in range(first - first % LANES32, last, LANES32):
-            counts = add_where(load(response, t) > thresholds, counts, 1)
-        store_lanes(out, column, to_float(lane_sums(counts)) / (last - first), FOUR)
+transform_many = series_lanes.make_transform(_pool_shares, series_lanes.prepare_nothing)
 
 
-def transform(
+def transform_each(
     series: Array,
     lengths: Array,
     dilations: Array,
@@ -74,33 +80,39 @@ def transform(
     biases: Array,
     out: Array,
 ) -> None:
+    """The same features as `transform_many`, one series at a time. Lanes are steps."""
+    keep_loops_rolled()
     n_series, n_channels, width = series.shape
     padded = scratch(padded_size(width, dilations), np.float32)
     rows = scratch(n_channels * ROWS_PER_CHANNEL * row_pitch(width), np.float32)
     response = scratch(row_pitch(width), np.float32)
-    features = scratch(out.shape[1] + SLACK, np.float32)
-    thresholds = scratch(len(biases) + SLACK, np.float32)
-    for j in range(len(biases)):
-        thresholds[j] = biases[j]
+    features = scratch(len(biases), np.float32)
     for i in range(n_series):
         length, column = lengths[i], 0
         for rank in range(len(dilations)):
             dilation, count = dilations[rank], n_biases[rank]
             for c in range(n_channels):
-                lay_out(series, (i * n_channels + c) * width, length, dilation, padded, rows, c)
+                lay_out(series, i, c, length, dilation, padded, rows)
             for kernel in range(N_KERNELS):
-                trimmed = (rank + kernel) % 2
-                first, last = window(length, dilation, trimmed)
-                chosen = channels[rank, kernel]
-                respond(rows, length, dilation, kernel, trimmed, chosen, response, np.intp(0))
-                if prefers_bias_lanes(count, last - first):
-                    _pool_bias_lanes(
-                        response, first, last, thresholds, column, column + count, features
-                    )
-                else:
-                    _pool_step_lanes(
-                        response, first, last, thresholds, column, column + count, features
-                    )
+                skipped = (rank + kernel) % 2 * margin(length, dilation)
+                window = step_window(length, skipped)
+                if n_channels > 1:
+                    respond(rows, window, kernel, channels[rank, kernel], response)
+                for j in range(column, column + count, 4):
+                    thresholds = broadcast_tile(biases, j, 1, FOUR)
+                    if n_channels > 1 or j > column:
+                        counts = _count_above(response, window.first, window.last, thresholds)
+                    else:  # Loading and counting use different ports, so together they are faster.
+                        starts, counts = (
+                            kernel_rows(window, kernel, np.int32(0)),
+                            full(0, np.int32, FOUR),
+                        )
+                        for t in range(window.first, window.last):
+                            value = response_at(rows, starts, t)
+                            store(response, t * LANES32, value)
+                            counts = add_where(value > thresholds, counts, 1)
+                    shares = to_float(lane_sums(counts)) / (length - 2 * skipped)
+                    store_lanes(features, j, shares, FOUR)
                 column += count
-        for j in range(out.shape[1]):
-            out[i, j] = features[j]
+        for j in range(0, column, LANES32):
+            store_before(out, i * column + j, (i + 1) * column, load(features, j))

@@ -8,7 +8,8 @@ broadcast against tiles. LLVM lowers it all to AVX-512, AVX2, SSE or NEON.
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.extending import intrinsic, register_jitable
 
 from shortts._kernels._vector_math import (
     absolute,
@@ -48,7 +49,8 @@ from shortts._typing import Array
 
 __all__ = [
     "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TWO", "Tile", "Vector", "absolute", "add_where",
-    "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline", "interleave", "lane_bits",
+    "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline", "interleave",
+    "keep_loops_rolled", "lane_bits",
     "lane_numbers", "lane_sums", "load", "load_before", "load_clamped", "load_tile", "maximum",
     "minimum", "round_up", "scratch", "sorting_network", "sqrt", "store", "store_before",
     "store_clamped", "store_lanes", "store_tile", "subroutine", "tile_maximum", "tile_minimum",
@@ -73,6 +75,17 @@ ONE, TWO, FOUR, EIGHT = tile_of(1), tile_of(2), tile_of(4), tile_of(8)
 # `inline` is for inner loops; a `subroutine` is compiled once however often it is called.
 inline = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
 subroutine = register_jitable(_nrt=False, error_model="numpy")
+
+
+@intrinsic
+def keep_loops_rolled(_: Any) -> Any:
+    """Stop LLVM from unrolling this function's loops, which costs more than short loops gain."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.void(), generate
 
 
 @inline

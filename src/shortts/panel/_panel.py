@@ -180,18 +180,17 @@ class Panel:
             yield Block(part, self._storage.block(part, lengths), lengths, self._has_gaps)
 
     def _row_blocks(self, start: int, stop: int) -> Iterator[slice]:
-        budget = _BLOCK_SIZE // self.n_channels
         while start < stop:
-            count = min(stop - start, max(1, budget // self._width(start, 1)))
-            while count > 1 and count * (width := self._width(start, count)) > budget:
-                count = max(count // 2, budget // width)
-            if start + count < stop and count > 16:
-                count -= count % 16
+            count = min(stop - start, self._rows_that_fit(start, 1))
+            while count > (fitting := self._rows_that_fit(start, count)):
+                count = max(count // 2, fitting)
             yield slice(start, start + count)
             start += count
 
-    def _width(self, start: int, count: int) -> int:
-        return self._storage.width(self._lengths[start : start + count])
+    def _rows_that_fit(self, start: int, count: int) -> int:
+        """The rows in a block that is as wide as these: whole registers of them, within reason."""
+        row_size = self.n_channels * self._storage.width(self._lengths[start : start + count])
+        return _BLOCK_SIZE // row_size // 16 * 16 or min(16, max(1, 4 * _BLOCK_SIZE // row_size))
 
     def __len__(self) -> int:
         return len(self._lengths)

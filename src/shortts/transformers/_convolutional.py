@@ -22,15 +22,19 @@ class Convolutional(SeriesToTable):
 
     def _fit_units(self, panel: Panel) -> None:
         check_flag("standardize", self.standardize)
-        self.mean_, self.scale_ = channel_moments(panel)
+        self.channel_mean_, self.channel_scale_ = channel_moments(panel)
 
     def _series(self, block: Block) -> tuple[Array, Array]:
         """The block as the kernels take it, and its lengths."""
-        _, values, lengths, _ = block.bridged(self.mean_)
+        _, values, lengths, _ = block.bridged(self.channel_mean_)
         if self.standardize:
-            values = values - self.mean_[:, None]
-            values *= 1 / self.scale_[:, None]
-        return values.clip(-_LARGEST, _LARGEST, out=np.empty(values.shape, np.float32)), lengths
+            values = values - self.channel_mean_[:, None]
+            values *= 1 / self.channel_scale_[:, None]
+        return to_float32(values), lengths
+
+
+def to_float32(values: Array) -> Array:
+    return values.clip(-_LARGEST, _LARGEST, out=np.empty(values.shape, np.float32))
 
 
 def draw_channel_subsets(rng: np.random.Generator, n_channels: int, largest: Array) -> Array:

@@ -46,7 +46,7 @@ class Hydra(Convolutional):
         Dilation i is 2**i.
     channels_ : ndarray of shape (n_dilations, n_views, groups per view, at most 8)
         The channels that each group adds up.
-    mean_, scale_ : ndarray of shape (n_channels,)
+    channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
 
     References
     ----------

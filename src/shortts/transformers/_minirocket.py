@@ -62,7 +62,7 @@ class MiniRocket(MiniRocketPlanned):
     channels_ : ndarray of shape (n_dilations, 84, at most 9)
         The channels that each kernel adds up, followed by -1.
     biases_ : ndarray of shape (n_features_out_,)
-    mean_, scale_ : ndarray of shape (n_channels,)
+    channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
 
     References
     ----------
@@ -96,7 +96,12 @@ class MiniRocket(MiniRocketPlanned):
         self.n_features_out_ = len(self.biases_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        _dispatch.call(minirocket.transform, *self._series(block), *self._plan, out=out)
+        series, lengths = self._series(block)
+        if minirocket.suits_series_lanes(*series.shape):
+            self._plan.pool(minirocket.transform_many, series, lengths, out, columns=np.array([0]))
+        else:
+            arguments = self._plan.arguments()
+            _dispatch.call(minirocket.transform_each, series, lengths, *arguments, out=out)
 
     def _column_names(self) -> Iterable[str]:
         return (f"minirocket__{name}" for name in self._plan.column_names())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortts import _dispatch
-from shortts._kernels import convolution
+from shortts._kernels import series_lanes, step_lanes
 from shortts._kernels.convolution import N_KERNELS
 from shortts._options import check_integer
 from shortts._typing import Array
@@ -26,6 +26,25 @@ class Plan(NamedTuple):
     n_biases: Array  # For each kernel, by dilation.
     channels: Array  # (dilations, 84, subset size), ended by -1.
     biases: Array  # By dilation, kernel and bias.
+
+    def arguments(self) -> tuple[Array, ...]:
+        """The plan as a kernel takes it: with room to read whole tiles of biases."""
+        return *self[:3], np.concatenate([self.biases, np.zeros(series_lanes.SLACK, np.float32)])
+
+    def pool(
+        self,
+        kernel: _dispatch.Kernel,
+        series: Array,
+        lengths: Array,
+        out: Array,
+        *,
+        columns: Array,
+        extra: Any = None,
+        work_size: int = 0,
+    ) -> None:
+        """Run a kernel of `series_lanes`, with series of like lengths side by side."""
+        inputs = (*self.arguments(), np.argsort(lengths, kind="stable"), columns, extra, work_size)
+        _dispatch.call(kernel, series, lengths, *inputs, out=out)
 
     def column_names(self) -> Iterator[str]:
         for dilation, count in zip(self.dilations, self.n_biases, strict=True):
@@ -68,7 +87,7 @@ def draw_plan(
     def fit_pairs(series: Array, lengths: Array, pairs: Array, examples: Array) -> None:
         responses = np.full((len(pairs), -(-series.shape[2] // 16) * 16), -np.inf, np.float32)
         arguments = (series, lengths, dilations, channels, pairs, examples)
-        _dispatch.call(convolution.sample_responses, *arguments, out=responses)
+        _dispatch.call(step_lanes.sample_responses, *arguments, out=responses)
         responses.sort(axis=1)
         row = np.repeat(np.arange(len(pairs)), counts[pairs])
         shift = first_columns[pairs] - (np.cumsum(counts[pairs]) - counts[pairs])

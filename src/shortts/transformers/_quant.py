@@ -71,7 +71,7 @@ class Quant(SeriesToTable):
     intervals_ : ndarray of shape (n_intervals, 4)
         The view, start, stop and number of quantiles of each interval. Views 0 to 3 are the
         values, the smoothed differences, the second differences and the Fourier moduli.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References
@@ -102,11 +102,11 @@ class Quant(SeriesToTable):
             for start, stop in _intervals(length, depth)
         ]
         self.intervals_ = np.array(rows, np.int64)
-        self.mean_, _ = channel_moments(panel)
+        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * int(self.intervals_[:, 3].sum())
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.bridged(self.mean_), self.n_steps_in_)
+        values = at_length(block.bridged(self.channel_mean_), self.n_steps_in_)
         spectra = fft.rfft(values, workers=1).view(np.float64)
         plan = _make_plan(self.intervals_.tobytes())
         _dispatch.call(quant.transform, values, spectra, *plan, out=out)
