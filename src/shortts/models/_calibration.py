@@ -1,0 +1,37 @@
+"""Turning class scores into probabilities, with one number fitted on held-out scores."""
+
+import numpy as np
+from scipy import optimize, special
+
+from shortts._typing import Array
+
+_LOG_BOUNDS = (np.log(1e-3), np.log(1e3))
+
+
+def probabilities(scores: Array, sharpness: float) -> Array:
+    """Softmax over one score a class. A single column s stands for the two scores -s and s."""
+    return special.softmax(sharpness * _per_class(scores), axis=1)
+
+
+def _per_class(scores: Array) -> Array:
+    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+
+
+def fit_sharpness(scores: Array, labels: Array) -> float:
+    """The factor on `scores` with the least log-loss.
+
+    As in Platt's method, the labels are softened by one imaginary mistake, so that a few
+    separable series do not give certainty.
+    """
+    scores = _per_class(scores)
+    doubt = 2 / (len(scores) + 2)
+    wanted = (1 - doubt) * scores[np.arange(len(scores)), labels].sum()
+    wanted += doubt * scores.mean(axis=1).sum()
+
+    def slope(log_sharpness: float) -> float:
+        return float(np.sum(probabilities(scores, np.exp(log_sharpness)) * scores) - wanted)
+
+    low, high = _LOG_BOUNDS
+    if slope(low) >= 0:
+        return float(np.exp(low))
+    return float(np.exp(high if slope(high) <= 0 else optimize.brentq(slope, low, high, xtol=1e-6)))
