@@ -1,0 +1,1 @@
+"""Choosing a representation and a model. Import these from `shortts`."""

@@ -1,0 +1,111 @@
+"""The length-regime decision tree, in words."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+
+from shortts._options import check_integer
+
+
+@dataclass(frozen=True)
+class Regime:
+    """A range of series lengths, and the representation that suits it.
+
+    Attributes
+    ----------
+    name : str
+    min_length : int
+    max_length : int or None
+        Both are included. None means no limit.
+    representation : str
+        What `recommend` uses.
+    reasoning : str
+    alternatives : tuple of str
+        What else is worth trying.
+    """
+
+    name: str
+    min_length: int
+    max_length: int | None
+    representation: str
+    reasoning: str
+    alternatives: tuple[str, ...]
+
+    @property
+    def range(self) -> tuple[int, int | None]:
+        return self.min_length, self.max_length
+
+    def _title(self) -> str:
+        upper = "or more" if self.max_length is None else f"to {self.max_length}"
+        return f"{self.name.capitalize()} series: {self.min_length} {upper} steps"
+
+    def _rows(self) -> dict[str, str]:
+        alternatives = "; ".join(self.alternatives)
+        return {"Use": self.representation, "Why": self.reasoning, "Also try": alternatives}
+
+    def __repr__(self) -> str:
+        rows = (
+            textwrap.fill(text, 88, initial_indent=f"{label:10}", subsequent_indent=" " * 10)
+            for label, text in self._rows().items()
+        )
+        return "\n".join([self._title(), *rows])
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align: left; vertical-align: top"'
+        rows = "".join(
+            f"<tr><th {cell}>{label}</th><td {cell}>{html.escape(text)}</td></tr>"
+            for label, text in self._rows().items()
+        )
+        return f"<p><strong>{html.escape(self._title())}</strong></p><table>{rows}</table>"
+
+
+REGIMES = (
+    Regime(
+        "very short",
+        1,
+        10,
+        "RawVectorizer and NaNSafeDerived",
+        "The raw values are the only lossless representation. A statistic of ten points is mostly "
+        "noise, and a wide representation buries the few informative numbers among thousands.",
+        ("Quant", "SummaryStats"),
+    ),
+    Regime(
+        "short",
+        11,
+        30,
+        "RawVectorizer, NaNSafeDerived and SummaryStats",
+        "Each step can still have its own column, and simple statistics start to be stable.",
+        ("Quant", "MiniRocket"),
+    ),
+    Regime(
+        "medium",
+        31,
+        200,
+        "MiniRocket",
+        "Patterns shift in time, so one column a step no longer lines them up.",
+        ("Quant", "Hydra"),
+    ),
+    Regime(
+        "long",
+        201,
+        None,
+        "MiniRocket and Hydra",
+        "Convolutions at many dilations find a pattern wherever it lies and whatever its span.",
+        ("Quant", "MultiRocket", "HDCTimeEncoder, where position matters"),
+    ),
+)
+
+
+def regime(T: int) -> Regime:
+    """The length regime of series with T steps: its name, range, reasoning and alternatives.
+
+    For unequal lengths, give the longest.
+
+    Examples
+    --------
+    >>> from shortts import regime
+    >>> regime(8).name, regime(8).range
+    ('very short', (1, 10))
+    """
+    length = check_integer("T, the number of steps in a series,", T, 1)
+    return next(found for found in reversed(REGIMES) if length >= found.min_length)
