@@ -9,13 +9,15 @@ from shortts.transformers._base import SeriesToSeries, SeriesToTable
 QUICK = {
     "MiniRocket": {"n_features": 840},
     "HDCTimeEncoder": {"n_features": 840},
+    "MultiRocket": {"n_features": 2016},
+    "Rocket": {"n_kernels": 300},
 }
 # These keep a missing value missing.
 KEEP_GAPS = {"RawVectorizer", "ChannelScaler"}
 # These give NaN for a channel with no observed value, or for a feature that is undefined.
 MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats"}
 # These standardise each series, so that level and size are not theirs to see.
-PER_SERIES = set()
+PER_SERIES = {"Rocket"}
 
 
 def _public(base):

@@ -1,25 +1,46 @@
 """Features for time series, above all very short ones."""
 
+from shortts import datasets
+from shortts.choose._recommend import recommend
+from shortts.choose._regimes import Regime, regime
+from shortts.models._blend import BlendClassifier, BlendRegressor
+from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
 from shortts.panel import Panel, as_panel
 from shortts.transformers._channel_scaler import ChannelScaler
+from shortts.transformers._hdc import HDCTimeEncoder
 from shortts.transformers._hydra import Hydra
 from shortts.transformers._minirocket import MiniRocket
+from shortts.transformers._multirocket import MultiRocket
 from shortts.transformers._quant import Quant
 from shortts.transformers._raw import RawVectorizer
+from shortts.transformers._rocket import Rocket
+from shortts.transformers._sparse_scaler import SparseScaler
 from shortts.transformers._summary import NaNSafeDerived, SummaryStats
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "BlendClassifier",
+    "BlendRegressor",
     "ChannelScaler",
+    "HDCTimeEncoder",
     "Hydra",
+    "LOORidgeClassifier",
+    "LOORidgeRegressor",
     "MiniRocket",
+    "MultiRocket",
     "NaNSafeDerived",
     "Panel",
     "Quant",
     "RawVectorizer",
+    "Regime",
+    "Rocket",
+    "SparseScaler",
     "SummaryStats",
     "as_panel",
+    "datasets",
+    "recommend",
+    "regime",
 ]
 
 # Pickles then name classes by their public path, which leaves the modules free to move.

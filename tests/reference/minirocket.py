@@ -31,3 +31,23 @@ def windows(series, dilations, n_biases, channels, biases):
 def minirocket(series, plan):
     parts = windows(series, *plan)
     return np.concatenate([(r > plan.biases[cols, None]).mean(axis=1) for _, r, cols in parts])
+
+
+def multirocket(series, plan):
+    columns = []
+    for _, responses, biases in windows(series, *plan):
+        for bias in plan.biases[biases]:
+            above = np.flatnonzero(responses > bias)
+            runs = np.split(above, np.flatnonzero(np.diff(above) > 1) + 1)
+            means = (np.mean(responses[above] - bias), above.mean()) if len(above) else (0, -1)
+            columns.append((len(above) / len(responses), max(map(len, runs)), *means))
+    return np.transpose(columns).ravel()
+
+
+def hdc(series, plan, codes, *, subtract=False):
+    """`codes` has a row for each step and a column for each bias."""
+    sums = []
+    for steps, responses, columns in windows(series, *plan):
+        above = responses[:, None] > plan.biases[columns]
+        sums.append(np.sum((2 * above - 1 if subtract else above) * codes[steps, columns], axis=0))
+    return np.concatenate(sums)
