@@ -1,0 +1,1 @@
+"""Windows of long recordings: cutting, labelling, splitting and selecting them."""

@@ -1,0 +1,137 @@
+"""Reading one recording, with time down its rows, and taking windows from it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+
+from shortts._memory import allocate
+from shortts._typing import Array
+from shortts.panel import Panel
+from shortts.panel._read import _ID_COLUMN, _TIME_COLUMN, _as_numbers, column_names, is_pandas
+
+# The values copied at a time: indexing makes a temporary array, which should stay in the cache.
+_COPY_SIZE = 2**16
+
+
+def read_numbers(X: Any, name: str) -> Array:
+    """X as a numeric array, with NaN for missing values. A numeric array is not copied."""
+    if sparse.issparse(X):
+        raise TypeError(f"{name} is sparse, and must be dense. Call its toarray method.")
+    if is_pandas(X):
+        dtypes = set(X.dtypes) if X.ndim == 2 else {X.dtype}
+        is_plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if not is_plain and all(dtype.kind in "fiub" for dtype in dtypes):
+            return X.to_numpy(np.float64, na_value=np.nan)
+    elif (columns := column_names(X)) is not None:
+        # Converted as a whole, such a frame would turn its dates into numbers.
+        for column in columns:
+            read_numbers(np.asarray(X[column]), f"Column {column!r} of {name}")
+    try:
+        values = np.atleast_1d(np.asanyarray(X))
+    except ValueError:
+        raise ValueError(f"The rows of {name} differ in length, and must be alike.") from None
+    if values.dtype.kind not in "fiubc":
+        for at, value in np.ndenumerate(values):
+            is_time = isinstance(value, np.datetime64 | np.timedelta64)
+            if is_time or isinstance(value, str | bytes) or hasattr(value, "isoformat"):
+                raise ValueError(
+                    f"{name} contains text or a date, {str(value)[:40]!r}, in row {at[0]}. Pass "
+                    "only numbers, and keep times, ids and labels apart from them."
+                )
+    return _as_numbers(values)
+
+
+def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
+    """X as a (steps, variables) array. It may still hold infinity."""
+    _refuse_long_table(list(map(str, column_names(X) or ())))
+    recording = None if isinstance(X, Panel) else read_numbers(X, "Windower's X")
+    if recording is None or recording.ndim > 2:
+        raise ValueError(
+            f"Windower takes one recording of shape (steps, variables); got shape {np.shape(X)}. "
+            "For many series, use shortts.WindowedClassifier or shortts.WindowedRegressor."
+        )
+    if recording.ndim == 1 and not allow_1d:
+        raise ValueError(
+            f"Windower takes one recording of shape (steps, variables); got shape "
+            f"{recording.shape}. Reshape your data: X.reshape(-1, 1) makes one variable."
+        )
+    if recording.ndim == 2 and not recording.shape[1]:
+        raise ValueError(
+            f"Windower's X is empty: it has 0 feature(s) (shape={recording.shape}) while a "
+            "minimum of 1 is required."
+        )
+    return recording[:, None] if recording.ndim == 1 else recording
+
+
+def _refuse_long_table(columns: list[str]) -> None:
+    ids = list(filter(_ID_COLUMN.fullmatch, columns))
+    if ids and any(map(_TIME_COLUMN.fullmatch, columns)):
+        raise ValueError(
+            f"Windower's X looks like a long table, and windows would run from one {ids[0]!r} "
+            f"into the next. Pass its measurements to Windower.cut with groups=X[{ids[0]!r}], or "
+            "make one series of each id with shortts.from_long."
+        )
+
+
+def refuse_infinity(recording: Array, invalid: Array | None = None) -> None:
+    """Raise if a step that is not `invalid` holds infinity."""
+    if recording.dtype.kind != "f" or not (infinite := np.isinf(recording)).any():
+        return
+    if invalid is not None:
+        infinite[invalid] = False
+    if infinite.any():
+        step, variable = np.unravel_index(infinite.argmax(), infinite.shape)
+        raise ValueError(
+            f"Windower's X contains infinity, in variable {variable} at step {step}. Replace it "
+            "with a number, or with NaN to mark it missing."
+        )
+
+
+def take_windows(recording: Array, starts: range | Array, length: int, flatten: bool) -> Array:
+    """The windows at the rising `starts`: a read-only view if strides can describe them."""
+    count, n_variables = len(starts), recording.shape[1]
+    shape = (count, n_variables * length) if flatten else (count, n_variables, length)
+    if not count:
+        return np.empty(shape, recording.dtype)
+    starts = _as_range(starts)
+    # A flat row steps through time and then through variables, which one stride rarely covers.
+    flattens_freely = 1 in (n_variables, length)
+    if isinstance(starts, range) and (flattens_freely or not flatten):
+        return sliding_window_view(recording, length, axis=0)[_index(starts)].reshape(shape)
+    out = allocate(
+        (count, n_variables, length),
+        recording.dtype,
+        what="The windows",
+        remedy="Use a longer stride, or flatten=False on one unbroken stretch for a view.",
+    )
+    _copy_windows(recording, starts, out)
+    return out.reshape(shape)
+
+
+def _as_range(starts: range | Array) -> range | Array:
+    if isinstance(starts, range):
+        return starts
+    step = starts[1] - starts[0] if len(starts) > 1 else 1
+    return range(starts[0], starts[-1] + 1, step) if (np.diff(starts) == step).all() else starts
+
+
+def _index(starts: range | Array) -> slice | Array:
+    return slice(starts.start, starts.stop, starts.step) if isinstance(starts, range) else starts
+
+
+def _copy_windows(recording: Array, starts: range | Array, out: Array) -> None:
+    count, n_variables, length = out.shape
+    stretch = recording[: starts[-1] + length]
+    if 2 * (len(stretch) - starts[0]) > count * length:
+        source = sliding_window_view(stretch, length, axis=0)
+    else:
+        # Steps recur, so it pays to transpose them once. A variable's part of a window is then
+        # one run of bytes, which NumPy copies as a single item.
+        run = np.dtype((np.void, length * recording.itemsize))
+        by_variable = sliding_window_view(np.ascontiguousarray(stretch.T), length, axis=1)
+        source, out = by_variable.view(run).swapaxes(0, 1), out.view(run)
+    batch = max(1, _COPY_SIZE // (n_variables * length))
+    for first in range(0, count, batch):
+        out[first : first + batch] = source[_index(starts[first : first + batch])]

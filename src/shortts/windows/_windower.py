@@ -1,0 +1,286 @@
+"""One long recording, cut into windows."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from shortts._estimator import Estimator
+from shortts._options import check_choice, check_flag, check_integer
+from shortts._typing import Array
+from shortts.panel._read import is_pandas
+from shortts.transformers._names import channel_labels
+from shortts.windows import _steps
+from shortts.windows._recording import read_numbers, read_recording, refuse_infinity, take_windows
+from shortts.windows._split import Windows
+
+
+def check_length_and_stride(length: Any, stride: Any) -> tuple[int, int]:
+    length = check_integer("length", length, 1)
+    return length, length if stride is None else check_integer("stride", stride, 1)
+
+
+class _Framing(TransformerMixin, Estimator):
+    """scikit-learn wraps the method defined here to give the frame that `set_output` asks for."""
+
+    def transform(self, X: Array) -> Any:
+        return X
+
+
+class _Transforming:
+    """That wrapping would give the windows the index of the steps, so it never sees the steps."""
+
+    def transform(self: Any, X: Any) -> Any:
+        """Cut the recording X, of shape (steps, variables), into windows."""
+        check_is_fitted(self)
+        recording = read_recording(X)
+        refuse_infinity(recording)
+        self._check_variables(X, recording)
+        return self._windows(X, recording)
+
+    def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
+        """Fit and transform. A y is refused unless it has one label for each window."""
+        recording = self._fit(X)
+        n_windows = len(self._starts(len(recording)))
+        if y is not None and (n_labels := len(np.asarray(y))) != n_windows:
+            raise ValueError(
+                f"Windower turns {len(recording)} steps into {n_windows} windows, but a Pipeline "
+                f"passes the {n_labels} labels in y on unchanged. For one recording with a label "
+                "at each step, use Windower.cut(X, y) before the Pipeline. For many series with a "
+                "label each, use shortts.WindowedClassifier or shortts.WindowedRegressor."
+            )
+        return self._windows(X, recording)
+
+
+class Windower(_Transforming, _Framing):
+    """Cut one recording, with time down its rows, into windows of equal length.
+
+    N steps give ``(N - length) // stride + 1`` windows: a partial last window is dropped, and
+    fewer than `length` steps give none. Values keep their type, and gaps stay NaN. Windows that
+    can be a view of X are one, and are read-only: copy them to write to them.
+
+    Parameters
+    ----------
+    length : int
+        The steps in a window.
+    stride : int, optional
+        The steps from one start to the next. The default is `length`, for no overlap.
+    flatten : bool, default=True
+        True gives a table with all steps of the first variable, then all of the second, and so
+        on. False gives (windows, variables, length), which the other transformers take, and
+        which `set_output` leaves as it is.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The variables.
+    feature_names_in_ : ndarray of str
+        The columns of a training frame, if all are strings.
+
+    See Also
+    --------
+    WindowedClassifier, WindowedRegressor : For many series with one label each.
+
+    Examples
+    --------
+    >>> from shortts import Windower
+    >>> X = [[1, 10], [2, 20], [3, 30], [4, 40], [5, 50]]
+    >>> windower = Windower(2)
+    >>> windower.fit_transform(X)
+    array([[ 1,  2, 10, 20],
+           [ 3,  4, 30, 40]])
+    >>> windower.starts(X)
+    array([0, 2])
+    """
+
+    def __init__(self, length: int, *, stride: int | None = None, flatten: bool = True) -> None:
+        self.length = length
+        self.stride = stride
+        self.flatten = flatten
+
+    def _options(self) -> tuple[int, int, bool]:
+        length, stride = check_length_and_stride(self.length, self.stride)
+        return length, stride, check_flag("flatten", self.flatten)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the variables of the recording X, of shape (steps, variables)."""
+        self._fit(X)
+        return self
+
+    def _fit(self, X: Any) -> Array:
+        self._options()
+        recording = read_recording(X)
+        if not len(recording):
+            raise ValueError("Windower's X is empty: it has 0 steps, and fit needs at least 1.")
+        refuse_infinity(recording)
+        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = recording.shape[1]
+        return recording
+
+    def _check_variables(self, X: Any, recording: Array) -> None:
+        if isinstance(X, np.ndarray | list) and recording.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {recording.shape[1]} features, but Windower is expecting "
+                f"{self.n_features_in_} features as input: it was fitted on shape (steps, "
+                f"{self.n_features_in_}), and got {recording.shape}. Pass the same variables, "
+                "with time down the rows."
+            )
+        validate_data(self, X, skip_check_array=True, reset=False)
+
+    def _starts(self, n_steps: int) -> range:
+        length, stride, _ = self._options()
+        return range(0, n_steps - length + 1, stride)
+
+    def _windows(self, X: Any, recording: Array) -> Any:
+        length, _, flatten = self._options()
+        windows = take_windows(recording, self._starts(len(recording)), length, flatten)
+        if not flatten:
+            return windows
+        table = _Framing.transform(self, windows)
+        if is_pandas(table):
+            table = table if windows.flags.writeable else table.copy()
+            starts = self.starts(len(recording))
+            table.index = X.index[starts] if is_pandas(X) else starts
+        return table
+
+    def starts(self, X: Any) -> Array:
+        """The first step of each window of the recording X, or of so many steps. Needs no fit."""
+        n_steps = check_integer("The steps", X, 0) if isinstance(X, Integral) else len(X)
+        starts = self._starts(n_steps)
+        return np.arange(starts.start, starts.stop, starts.step)
+
+    def cut(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        invalid: Any = None,
+        label: str = "last",
+        horizon: int = 0,
+    ) -> Windows:
+        """Cut a recording into windows with their labels, starts and groups. Needs no fit.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_steps, n_variables) or (n_steps,)
+        y : array-like of shape (n_steps,) or (n_steps, n_targets), optional
+            A label for each step.
+        groups : array-like of shape (n_steps,), optional
+            A group for each step. Each run of consecutive steps of one group is cut on its own.
+        invalid : boolean array-like of shape (n_steps,) or (n_steps, n_variables), optional
+            A window is dropped if it or its label touches a step that is True here. The other
+            windows keep their starts.
+        label : {"last", "majority"}, default="last"
+            A window takes the label of its last step, or its most frequent one. A tie goes to
+            the label that was seen latest.
+        horizon : int, default=0
+            Take the label so many steps after the window's last step, for forecasting.
+
+        Returns
+        -------
+        Windows
+            With the attributes `X`, `y`, `starts`, `stops`, `groups` and `empty_groups`, and the
+            method `chronological_split`.
+
+        Examples
+        --------
+        >>> from shortts import Windower
+        >>> sales = [1, 2, 3, 4, 50, 60]
+        >>> windows = Windower(2, stride=1).cut(sales, sales, groups=list("aaaabb"), horizon=1)
+        >>> windows.X.tolist(), windows.y.tolist()
+        ([[1, 2], [2, 3]], [3, 4])
+        >>> windows.empty_groups
+        ['b']
+        """
+        length, stride, flatten = self._options()
+        by_majority = check_choice("label", label, ("last", "majority")) == "majority"
+        span = length + check_integer("horizon", horizon, 0)
+        if by_majority and horizon:
+            raise ValueError("horizon takes the label of one step. Leave out label='majority'.")
+        if y is None and (by_majority or horizon):
+            raise ValueError("label and horizon choose among the labels of the steps. Pass y.")
+        recording = read_recording(X, allow_1d=True)
+        n_steps = len(recording)
+        if invalid is not None:
+            invalid = _steps.read_invalid(invalid, n_steps)
+        refuse_infinity(recording, invalid)
+
+        edges = np.array([0, n_steps])
+        if groups is not None:
+            groups = _steps.per_step(groups, "groups", n_steps, max_ndim=1)
+            edges = _steps.run_edges(groups)
+        counts = np.maximum((np.diff(edges) - span) // stride + 1, 0)
+        starts = np.repeat(edges[:-1], counts) + stride * _steps.ranks(counts)
+        if invalid is not None:
+            touches = _steps.counts_in_windows(invalid, starts, length) > 0
+            starts = starts[~(touches | invalid[starts + span - 1])]
+
+        if y is not None:
+            y = _steps.per_step(y, "y", n_steps, max_ndim=1 if by_majority else 2)
+            y = y[_steps.majority_steps(y, starts, length) if by_majority else starts + span - 1]
+        empty_groups = []
+        if groups is not None:
+            empty_groups = _steps.groups_without(starts, groups, edges)
+            groups = groups[starts]
+        windows = take_windows(recording, starts, length, flatten)
+        return Windows(windows, y, starts, starts + span, groups, empty_groups)
+
+    def unflatten(self, X: Any) -> Array:
+        """Any rows of the output as (windows, variables, length).
+
+        ``unflatten(X)[i].T`` is exactly the stretch of the recording that row i was cut from.
+        """
+        length, _, _ = self._options()
+        windows = read_numbers(X, "Windower's output")
+        n_variables = getattr(
+            self, "n_features_in_", np.prod(windows.shape[1:], dtype=int) // length
+        )
+        if windows.shape[1:] not in ((n_variables * length,), (n_variables, length)):
+            raise ValueError(
+                f"X has shape {windows.shape}, so its rows are not this Windower's windows of "
+                f"{length} steps. Pass rows of the output of transform or cut."
+            )
+        return windows.reshape(len(windows), n_variables, length)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The recording up to the end of its last window, from the whole output of `transform`.
+
+        Steps that a stride longer than `length` skipped come back as NaN.
+        """
+        check_is_fitted(self)
+        length, stride, _ = self._options()
+        windows = self.unflatten(X)
+        shape = ((len(windows) - 1) * stride + length if len(windows) else 0, self.n_features_in_)
+        recording = np.full(shape, np.nan) if stride > length else np.empty(shape, windows.dtype)
+        for t in range(length):
+            recording[t::stride][: len(windows)] = windows[:, :, t]
+        return recording
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The name of each output column, such as ``speed__t3``, or of each channel."""
+        check_is_fitted(self)
+        length, _, flatten = self._options()
+        names = getattr(self, "feature_names_in_", input_features)
+        if input_features is not None and not np.array_equal(input_features, names):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if names is not None and len(names) != self.n_features_in_:
+            raise ValueError(
+                f"input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(names)}"
+            )
+        labels = channel_labels(
+            None if names is None else list(map(str, names)), self.n_features_in_
+        )
+        if flatten:
+            labels = [f"{label}__t{t}" for label in labels for t in range(length)]
+        return np.array(labels, object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
