@@ -1,0 +1,261 @@
+"""Models that learn from the windows of each series, and pool their predictions."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, check_array, column_or_1d, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+
+from shortts._memory import allocate
+from shortts._options import check_flag
+from shortts._typing import Array, SeriesLike
+from shortts.panel import Block, Panel
+from shortts.panel._contract import SeriesEstimator
+from shortts.transformers._channel_scaler import channel_moments
+from shortts.windows._steps import ranks
+from shortts.windows._windower import check_length_and_stride
+
+# Prediction holds this many windows at a time, as the model may make thousands of features of each.
+_BATCH_WINDOWS = 4096
+_BATCH_VALUES = 2**22
+
+
+def _parts(estimator: Any) -> list[Any]:
+    """The estimator and all that are nested in it, without the Pipelines that only hold them."""
+    nested = [estimator, *estimator.get_params().values()]
+    return [x for x in nested if isinstance(x, BaseEstimator) and not isinstance(x, Pipeline)]
+
+
+def _is_table_of_lists(X: SeriesLike, panel: Panel) -> bool:
+    """Whether X is `array.tolist()`, which scikit-learn expects to fix the width as arrays do."""
+    if not isinstance(X, list) or set(map(type, X)) != {list} or np.ndim(X[0]) != 1:
+        return False
+    return bool(panel.lengths.min() == panel.lengths.max())
+
+
+class _Windowed(MetaEstimatorMixin, SeriesEstimator):
+    def __init__(
+        self, estimator: Any, length: int, *, stride: int | None = None, flatten: bool | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.length = length
+        self.stride = stride
+        self.flatten = flatten
+
+    def _read_target(self, y: Any) -> Array:
+        raise NotImplementedError
+
+    def fit(self, X: SeriesLike, y: Any) -> Self:
+        """Fit the estimator on all windows of the series in X, each with its series' label."""
+        length, self.stride_ = check_length_and_stride(self.length, self.stride)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        y = self._read_target(y)
+        panel = self._read_training(X, y)
+        estimator = clone(self.estimator)
+        self._suit(estimator)
+        self.length_ = min(length, int(panel.lengths.max()))
+        self.channel_means_ = channel_moments(panel)[0]
+
+        counts = self._count_windows(panel.lengths)
+        windows = allocate(
+            (counts.sum(), panel.n_channels, self.length_),
+            np.float64,
+            what=f"The windows of {type(self).__name__}",
+            remedy="Use a longer stride.",
+        )
+        done = 0
+        for block in panel.blocks():
+            views, rows, starts = self._locate(block)
+            windows[done : done + len(rows)] = views[rows, :, starts]
+            done += len(rows)
+        self.estimator_ = estimator.fit(self._shaped(windows), np.repeat(y, counts, axis=0))
+        if _is_table_of_lists(X, panel):
+            X = panel.values[:, 0]
+            panel = Panel(X)
+        self._remember_input(X, panel)
+        return self
+
+    def _suit(self, estimator: Any) -> None:
+        """Settle the form in which the estimator gets its windows."""
+        parts = _parts(estimator)
+        takes_series = any(isinstance(part, SeriesEstimator) for part in parts)
+        imputes = any(hasattr(part, "missing_values") for part in parts)
+        takes_nan = all(get_tags(part).input_tags.allow_nan for part in parts)
+        self.keeps_gaps_ = takes_series or imputes or takes_nan
+        self.flatten_ = (
+            not takes_series if self.flatten is None else check_flag("flatten", self.flatten)
+        )
+
+    def _count_windows(self, lengths: Array) -> Array:
+        return 1 - np.minimum(self.length_ - lengths, 0) // self.stride_
+
+    def _locate(self, block: Block) -> tuple[Array, Array, Array]:
+        """A view of every possible window, and the row and start of each that is used."""
+        if not self.keeps_gaps_:
+            block = block.bridged(self.channel_means_)
+        values, lengths = block.values, block.lengths
+        if lengths.min() < self.length_:
+            steps = np.arange(max(self.length_, values.shape[2]))
+            last = np.maximum(lengths - 1, 0)[:, None, None]
+            values = np.take_along_axis(values, np.minimum(steps, last), axis=2)
+            if self.keeps_gaps_:
+                values = np.where(steps > last, np.nan, values)
+        counts = self._count_windows(lengths)
+        rows = np.repeat(np.arange(len(counts)), counts)
+        last_starts = np.maximum(lengths - self.length_, 0)
+        starts = np.minimum(self.stride_ * ranks(counts), last_starts[rows])
+        return sliding_window_view(values, self.length_, axis=2), rows, starts
+
+    def _shaped(self, windows: Array) -> Array:
+        return windows.reshape(len(windows), -1) if self.flatten_ else windows
+
+    def _pool(self, X: SeriesLike, predict: Callable[[Any, Array], Array]) -> Array:
+        """For each series, the mean over its windows of `predict(estimator, windows)`."""
+        panel = self._read(X)
+        batch = np.clip(_BATCH_VALUES // (panel.n_channels * self.length_), 1, _BATCH_WINDOWS)
+        means = []
+        for block in panel.blocks():
+            views, rows, starts = self._locate(block)
+            batches = (slice(first, first + batch) for first in range(0, len(rows), batch))
+            windows = (self._shaped(views[rows[part], :, starts[part]]) for part in batches)
+            scores = np.concatenate(
+                [predict(self.estimator_, some) for some in windows], dtype=float
+            )
+            counts = np.bincount(rows)
+            means.append((np.add.reduceat(scores, np.cumsum(counts) - counts).T / counts).T)
+        return np.concatenate(means)
+
+
+class WindowedClassifier(ClassifierMixin, _Windowed):
+    """Classify each series by pooling what a classifier says of its windows.
+
+    Windows are cut inside `fit`, after cross-validation has split the series, so `length` and
+    `stride` can be searched without leakage. The windows' probabilities are averaged. Where the
+    classifier has none, its decision scores are, and otherwise its votes.
+
+    Any lengths from 1 work. A last window is moved back to end with its series, and a series
+    shorter than `length` gives one padded window. Gaps and padding are NaN if the estimator takes
+    series or NaN, or holds an imputer. Otherwise gaps are interpolated, and padding repeats the
+    last step.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any classifier or Pipeline. It is cloned.
+    length : int
+        The steps in a window, at most those of the longest training series.
+    stride : int, optional
+        The steps from one start to the next. The default is `length`.
+    flatten : bool, optional
+        Whether the estimator gets a table, channel by channel, or (windows, channels, length).
+        The default is a table unless it holds a shortts estimator that takes series.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    classes_ : ndarray of shape (n_classes,)
+    length_, stride_ : int
+    flatten_, keeps_gaps_ : bool
+    channel_means_ : ndarray of shape (n_channels,)
+        They stand in for a channel with no value, where gaps are interpolated.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from shortts import WindowedClassifier
+    >>> series, labels = [[1, 2, 3, 4, 5], [5, 4, 3, 2]], ["up", "down"]
+    >>> model = WindowedClassifier(LogisticRegression(), 2, stride=1).fit(series, labels)
+    >>> model.predict([[4, 3, 2], [1, 3, 4, 6]]).tolist()
+    ['down', 'up']
+    """
+
+    def _read_target(self, y: Any) -> Array:
+        y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+        check_classification_targets(y)
+        return y
+
+    @property
+    def classes_(self) -> Array:
+        return self.estimator_.classes_
+
+    def _pools_scores(self) -> bool:
+        estimator = getattr(self, "estimator_", self.estimator)
+        if hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function"):
+            return False
+        # One-against-one scores belong to pairs of classes.
+        return all(getattr(x, "decision_function_shape", "") != "ovo" for x in _parts(estimator))
+
+    @available_if(lambda self: not self._pools_scores())
+    def predict_proba(self, X: SeriesLike) -> Array:
+        """The mean probabilities of each series' windows, or else their shares of the votes."""
+        return self._pool(X, _probabilities)
+
+    @available_if(_pools_scores)
+    def decision_function(self, X: SeriesLike) -> Array:
+        """The mean scores of each series' windows, for a classifier without probabilities."""
+        return self._pool(X, lambda estimator, windows: estimator.decision_function(windows))
+
+    def predict(self, X: SeriesLike) -> Array:
+        """The class of each series."""
+        scores = self.decision_function(X) if self._pools_scores() else self.predict_proba(X)
+        return self.classes_[
+            scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        ]
+
+
+def _probabilities(classifier: Any, windows: Array) -> Array:
+    if hasattr(classifier, "predict_proba"):
+        return classifier.predict_proba(windows)
+    return classifier.predict(windows)[:, None] == classifier.classes_
+
+
+class WindowedRegressor(RegressorMixin, _Windowed):
+    """Predict a number for each series, as the mean of what a regressor says of its windows.
+
+    Lengths, gaps and windows are treated as in `WindowedClassifier`. Several targets work if the
+    regressor takes them.
+
+    Parameters
+    ----------
+    estimator : regressor
+        Any regressor or Pipeline. It is cloned.
+    length, stride, flatten
+        See `WindowedClassifier`.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+    length_, stride_, flatten_, keeps_gaps_, channel_means_
+        See `WindowedClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from shortts import WindowedRegressor
+    >>> series, slopes = [[0, 1, 2, 3, 4], [1, 4, 7, 10]], [1, 3]
+    >>> model = WindowedRegressor(LinearRegression(), 2, stride=1).fit(series, slopes)
+    >>> model.predict([[5, 7, 9]]).round(6)
+    array([2.])
+    """
+
+    def _read_target(self, y: Any) -> Array:
+        return check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+
+    def predict(self, X: SeriesLike) -> Array:
+        """The mean prediction over each series' windows."""
+        return self._pool(X, lambda estimator, windows: estimator.predict(windows))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # scikit-learn's yardstick depends on one column, and pooling forgets where a window lay.
+        tags.regressor_tags.poor_score = True
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
