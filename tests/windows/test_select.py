@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
+from scipy.spatial.distance import cdist
 
 from shortts import Windower, _dispatch, energy_distance, select_windows
+from shortts.windows._energy import mean_distances, to_tiles
 from shortts.windows._select import halve
 from tests.inputs import walks
 from tests.reference import energy as reference
@@ -22,6 +24,12 @@ def test_energy_distance_agrees_with_the_reference():
         n_a, n_b, width = np.exp(rng.uniform(0, [6.6, 6.6, 5])).astype(int)
         A, B = walks(n_a, width, seed=seed), walks(n_b, width, seed=seed + 100)
         assert energy_distance(A, B) == pytest.approx(reference.energy_distance(A, B), rel=1e-10)
+
+
+def test_mean_distances_agree_with_scipy():
+    for n_rows, width in ((1, 1), (63, 2), (130, 300), (1101, 3)):
+        Z = walks(n_rows, width)
+        assert_allclose(mean_distances(Z, to_tiles(Z), None), cdist(Z, Z).mean(axis=1), rtol=1e-12)
 
 
 def test_energy_distance_of_numbers_is_the_square_of_scipys():

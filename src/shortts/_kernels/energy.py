@@ -37,12 +37,18 @@ def _add_square(total: Vector, difference: Vector) -> Vector:
 
 
 @inline
-def _accumulate(sums: Array, row: int, squares: Vector, weights: Vector) -> None:
-    store(sums, row * LANES64, load(sums, row * LANES64) + tile_sum(sqrt(squares) * weights))
+def _accumulate(sums: Array, row: int, squares: Vector, weights: Vector) -> Vector:
+    distances = sqrt(squares)
+    store(sums, row * LANES64, load(sums, row * LANES64) + tile_sum(distances * weights))
+    return distances
 
 
-def weighted_sums(points: Array, tiles: Array, weights: Array, out: Array) -> None:
-    """For each of `points`, the weighted sum of its distances to the tiled points."""
+def weighted_sums(points: Array, tiles: Array, weights: Array, out: Array, back: Array) -> None:
+    """For each of `points`, the weighted sum of its distances to the tiled points.
+
+    Unless `back` is empty, each tiled point's distances to `points` are added to it. That needs a
+    multiple of four points.
+    """
     n_points, width = points.shape
     sums = scratch((n_points + 3) * LANES64, np.float64)
     batch, last = max(1, _CACHED_VALUES // (width * TILE)), (n_points - 1) * width
@@ -59,15 +65,17 @@ def weighted_sums(points: Array, tiles: Array, weights: Array, out: Array) -> No
                     to_c = _add_square(to_c, x - broadcast(points, c + k))
                     to_d = _add_square(to_d, x - broadcast(points, d + k))
                 weight = load_tile(weights, tile * TILE, LANES64, _REGISTERS)
-                _accumulate(sums, row, to_a, weight)
-                _accumulate(sums, row + 1, to_b, weight)
-                _accumulate(sums, row + 2, to_c, weight)
-                _accumulate(sums, row + 3, to_d, weight)
+                total = _accumulate(sums, row, to_a, weight)
+                total += _accumulate(sums, row + 1, to_b, weight)
+                total += _accumulate(sums, row + 2, to_c, weight)
+                total += _accumulate(sums, row + 3, to_d, weight)
+                if len(back):
+                    total += load_tile(back, tile * TILE, LANES64, _REGISTERS)
+                    store_tile(back, tile * TILE, LANES64, total)
     for row in range(n_points):
-        total = 0.0
+        out[row] = 0
         for lane in range(LANES64):
-            total += sums[row * LANES64 + lane]
-        out[row] = total
+            out[row] += sums[row * LANES64 + lane]
 
 
 @subroutine

@@ -1,5 +1,6 @@
 """The energy distance between two sets of windows, and the sums of distances behind it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from shortts._typing import Array
 from shortts.panel._read import column_names
 from shortts.windows._recording import read_numbers
 
-# Within one set, this many rows at a time meet only the rows after them, which halves the work.
-_TRIANGLE_ROWS = 256
+# Within one set, a band of rows meets only itself and the rows after it, which halves the work.
+_BAND_ROWS = 64
+# Bands that run at once keep their sums apart, so that the bits do not depend on the threads.
+_BANDS_AT_ONCE = 16
 
 
 def read_points(Z: Any, name: str) -> Array:
@@ -65,27 +68,34 @@ def weighted_sums(points: Array, tiles: Array, weights: Array, n_jobs: int | Non
     sums = np.empty(len(points))
 
     def work(rows: slice) -> None:
-        _dispatch.call(energy.weighted_sums, points[rows], tiles, weights, out=sums[rows])
+        out = sums[rows], np.empty(0)
+        _dispatch.call(energy.weighted_sums, points[rows], tiles, weights, out=out)
 
     _dispatch.map_rows(work, len(points), row_ns=_row_ns(tiles), n_jobs=n_jobs)
     return sums
 
 
-def mean_distance_within(points: Array, tiles: Array, n_jobs: int | None) -> float:
-    """The mean distance over all ordered pairs of `points`, which `tiles` holds too."""
-    sums, ones = np.empty(len(points)), unit_weights(len(points))
+def mean_distances(points: Array, tiles: Array, n_jobs: int | None) -> Array:
+    """For each of `points`, its mean distance to all of them. `tiles` holds them too."""
+    ones, starts = unit_weights(len(points)), range(0, len(points), _BAND_ROWS)
+    forward, backward = (
+        np.empty(len(points)),
+        np.zeros((min(_BANDS_AT_ONCE, len(starts)), len(ones))),
+    )
 
-    def work(bands: slice) -> None:
-        for band in range(bands.start, bands.stop):
-            rows = slice(band * _TRIANGLE_ROWS, (band + 1) * _TRIANGLE_ROWS)
-            weights = ones[rows.start :].copy()
-            weights[_TRIANGLE_ROWS:] *= 2
-            later = tiles[rows.start // TILE :]
-            _dispatch.call(energy.weighted_sums, points[rows], later, weights, out=sums[rows])
+    def work(starts: range, bands: slice) -> None:
+        for start, back in zip(starts[bands], backward[bands], strict=True):
+            rows = slice(start, start + _BAND_ROWS)
+            inputs = points[rows], tiles[start // TILE :], ones[start:]
+            own = back[rows].copy()  # Pairs within the band are already counted both ways.
+            _dispatch.call(energy.weighted_sums, *inputs, out=(forward[rows], back[start:]))
+            back[rows] = own
 
-    n_bands, band_ns = -(-len(points) // _TRIANGLE_ROWS), _TRIANGLE_ROWS * _row_ns(tiles) / 2
-    _dispatch.map_rows(work, n_bands, row_ns=band_ns, n_jobs=n_jobs)
-    return float(sums.sum()) / len(points) ** 2
+    for first in range(0, len(starts), _BANDS_AT_ONCE):
+        some = starts[first : first + _BANDS_AT_ONCE]
+        band_ns = _BAND_ROWS * _row_ns(tiles[some[0] // TILE :])
+        _dispatch.map_rows(partial(work, some), len(some), row_ns=band_ns, n_jobs=n_jobs)
+    return (forward + backward.sum(axis=0)[: len(points)]) / len(points)
 
 
 def energy_distance(A: Any, B: Any, *, n_jobs: int | None = None) -> float:
@@ -121,5 +131,5 @@ def energy_distance(A: Any, B: Any, *, n_jobs: int | None = None) -> float:
     exponent = rescale(a, b)
     tiles = to_tiles(b)
     between = weighted_sums(a, tiles, unit_weights(len(b)), n_jobs).mean() / len(b)
-    within = mean_distance_within(a, to_tiles(a), n_jobs) + mean_distance_within(b, tiles, n_jobs)
+    within = mean_distances(a, to_tiles(a), n_jobs).mean() + mean_distances(b, tiles, n_jobs).mean()
     return float(np.ldexp(max(2 * between - within, 0), exponent))

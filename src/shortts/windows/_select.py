@@ -10,11 +10,10 @@ from shortts._kernels.energy import TILE
 from shortts._options import check_choice, check_flag, check_integer, check_n_jobs, make_rng
 from shortts._typing import Array, Seed
 from shortts.windows._energy import (
-    mean_distance_within,
+    mean_distances,
     read_points,
     rescale,
     to_tiles,
-    unit_weights,
     weighted_sums,
 )
 
@@ -118,8 +117,7 @@ class _Subset:
 
     def __init__(self, points: Array, n_jobs: int | None) -> None:
         self.points, self.tiles, self.n_jobs = points, to_tiles(points), n_jobs
-        self.to_all = weighted_sums(points, self.tiles, unit_weights(len(points)), n_jobs)
-        self.to_all /= len(points)
+        self.to_all = mean_distances(points, self.tiles, n_jobs)
         self.to_subset = np.zeros(len(self.tiles) * TILE)
         self.holds = np.zeros(len(points), bool)
 
@@ -144,7 +142,7 @@ class _Subset:
     def cost(self, rows: Array) -> float:
         """The energy distance of `rows` to all points, up to a constant."""
         part = self.points[rows]
-        within = mean_distance_within(part, to_tiles(part), self.n_jobs)
+        within = mean_distances(part, to_tiles(part), self.n_jobs).mean()
         return 2 * self.to_all[rows].mean() - within
 
 
