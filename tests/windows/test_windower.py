@@ -81,11 +81,12 @@ def test_windows_are_slices_and_can_be_recovered(flatten):
         assert_array_equal(windower.inverse_transform(out), covered[:end])
 
 
-def test_many_batches_are_copied_alike():
+def test_unevenly_spaced_windows_are_copied_in_batches():
     X = walks(9000, 3)
-    for stride in (1, 16):
-        expected = Windower(20, stride=stride, flatten=False).fit_transform(X).reshape(-1, 60)
-        assert_array_equal(Windower(20, stride=stride).fit_transform(X), expected)
+    windower = Windower(20, stride=1)
+    windows = windower.cut(X, invalid=np.arange(9000) == 4000)
+    assert len(windows) == 8961
+    assert_array_equal(windows.X, windower.fit_transform(X)[windows.starts])
 
 
 def test_a_short_recording_gives_no_window():

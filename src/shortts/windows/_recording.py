@@ -95,43 +95,28 @@ def take_windows(recording: Array, starts: range | Array, length: int, flatten: 
     shape = (count, n_variables * length) if flatten else (count, n_variables, length)
     if not count:
         return np.empty(shape, recording.dtype)
-    starts = _as_range(starts)
+    views, index = sliding_window_view(recording, length, axis=0), _as_slice(starts)
     # A flat row steps through time and then through variables, which one stride rarely covers.
-    flattens_freely = 1 in (n_variables, length)
-    if isinstance(starts, range) and (flattens_freely or not flatten):
-        return sliding_window_view(recording, length, axis=0)[_index(starts)].reshape(shape)
+    if isinstance(index, slice) and (not flatten or 1 in (n_variables, length)):
+        return views[index].reshape(shape)
     out = allocate(
         (count, n_variables, length),
         recording.dtype,
         what="The windows",
         remedy="Use a longer stride, or flatten=False on one unbroken stretch for a view.",
     )
-    _copy_windows(recording, starts, out)
+    if isinstance(index, slice):
+        out[:] = views[index]
+    else:
+        batch = max(1, _COPY_SIZE // (n_variables * length))
+        for first in range(0, count, batch):
+            out[first : first + batch] = views[index[first : first + batch]]
     return out.reshape(shape)
 
 
-def _as_range(starts: range | Array) -> range | Array:
-    if isinstance(starts, range):
-        return starts
+def _as_slice(starts: range | Array) -> slice | Array:
+    """Evenly spaced starts as a slice, and any others as they are."""
     step = starts[1] - starts[0] if len(starts) > 1 else 1
-    return range(starts[0], starts[-1] + 1, step) if (np.diff(starts) == step).all() else starts
-
-
-def _index(starts: range | Array) -> slice | Array:
-    return slice(starts.start, starts.stop, starts.step) if isinstance(starts, range) else starts
-
-
-def _copy_windows(recording: Array, starts: range | Array, out: Array) -> None:
-    count, n_variables, length = out.shape
-    stretch = recording[: starts[-1] + length]
-    if 2 * (len(stretch) - starts[0]) > count * length:
-        source = sliding_window_view(stretch, length, axis=0)
-    else:
-        # Steps recur, so it pays to transpose them once. A variable's part of a window is then
-        # one run of bytes, which NumPy copies as a single item.
-        run = np.dtype((np.void, length * recording.itemsize))
-        by_variable = sliding_window_view(np.ascontiguousarray(stretch.T), length, axis=1)
-        source, out = by_variable.view(run).swapaxes(0, 1), out.view(run)
-    batch = max(1, _COPY_SIZE // (n_variables * length))
-    for first in range(0, count, batch):
-        out[first : first + batch] = source[_index(starts[first : first + batch])]
+    if isinstance(starts, range) or (np.diff(starts) == step).all():
+        return slice(starts[0], starts[-1] + 1, step)
+    return starts

@@ -128,7 +128,9 @@ class Windower(_Transforming, _Framing):
                 f"{self.n_features_in_}), and got {recording.shape}. Pass the same variables, "
                 "with time down the rows."
             )
-        validate_data(self, X, skip_check_array=True, reset=False)
+        # That check of the names takes as long as cutting a short recording.
+        if not isinstance(X, np.ndarray) or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, skip_check_array=True, reset=False)
 
     def _starts(self, n_steps: int) -> range:
         length, stride, _ = self._options()
