@@ -16,6 +16,15 @@ from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._rocket import Rocket
 from shortts.transformers._sparse_scaler import SparseScaler
 from shortts.transformers._summary import NaNSafeDerived, SummaryStats
+from shortts.windows import (
+    ChronologicalSplit,
+    WindowedClassifier,
+    WindowedRegressor,
+    Windower,
+    Windows,
+    energy_distance,
+    select_windows,
+)
 
 __version__ = "0.1.0"
 
@@ -23,6 +32,7 @@ __all__ = [
     "BlendClassifier",
     "BlendRegressor",
     "ChannelScaler",
+    "ChronologicalSplit",
     "HDCTimeEncoder",
     "Hydra",
     "LOORidgeClassifier",
@@ -37,10 +47,16 @@ __all__ = [
     "Rocket",
     "SparseScaler",
     "SummaryStats",
+    "WindowedClassifier",
+    "WindowedRegressor",
+    "Windower",
+    "Windows",
     "as_panel",
     "datasets",
+    "energy_distance",
     "recommend",
     "regime",
+    "select_windows",
 ]
 
 # Pickles then name classes by their public path, which leaves the modules free to move.
