@@ -1,0 +1,55 @@
+"""A collection of series as the distance kernels take it: whole, gap-free and sorted by length."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shortts._typing import Array, SeriesLike
+from shortts.panel import Panel, as_panel
+from shortts.panel._storage import Packed
+
+
+class Collection(NamedTuple):
+    values: Array  # Flat. A series' channels lie `stride` apart.
+    stride: int
+    table: Array  # The rows are length, start in `values` and position in the input.
+    n_channels: int
+    channel_names: tuple[str, ...] | None
+
+    @property
+    def lengths(self) -> Array:
+        return self.table[0]
+
+
+def collect(X: SeriesLike, name: str) -> Collection:
+    """Read X, which messages call `name`. Gaps are interpolated."""
+    try:
+        panel = as_panel(X)
+        if not len(panel):
+            raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
+        if panel._has_gaps:
+            panel = _bridged(panel)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    storage, lengths = panel._storage, panel.lengths
+    order = lengths.argsort(kind="stable")
+    values = np.ascontiguousarray(storage.array, np.float64)
+    starts = storage.starts[order] if isinstance(storage, Packed) else order * values[0].size
+    table = np.array([lengths[order], starts, order], np.int64)
+    return Collection(
+        values.ravel(), values.shape[-1], table, panel.n_channels, panel.channel_names
+    )
+
+
+def _bridged(panel: Panel) -> Panel:
+    series: list[Array] = []
+    for block in panel.blocks():
+        values = block.bridged(np.full(panel.n_channels, np.nan)).values
+        if len(empty := np.argwhere(np.isnan(values[:, :, 0]))):
+            row, channel = empty[0]
+            raise ValueError(
+                f"{panel.describe(block.rows.start + row)} has no value in channel {channel}, so "
+                "it has no distance to others. Fill the channel in, or leave the series out."
+            )
+        series += (x[:, :length].copy() for x, length in zip(values, block.lengths, strict=True))
+    return Panel(series, channel_names=panel.channel_names)
