@@ -3,7 +3,8 @@
 import pytest
 
 import shortts
-from shortts.transformers._base import SeriesToSeries, SeriesToTable
+from shortts.transformers._base import SeriesToTable
+from shortts.transformers._series_to_series import SeriesToSeries
 
 # Options that keep an estimator quick, without changing its code path.
 QUICK = {
@@ -16,8 +17,8 @@ QUICK = {
 KEEP_GAPS = {"RawVectorizer", "ChannelScaler"}
 # These give NaN for a channel with no observed value, or for a feature that is undefined.
 MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats"}
-# These standardise each series, so that level and size are not theirs to see.
-PER_SERIES = {"Rocket"}
+# These standardise or difference each series, so that its level is not theirs to see.
+PER_SERIES = {"Rocket", "SAX", "Difference", "Derivative"}
 
 
 def _public(base):

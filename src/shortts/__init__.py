@@ -3,14 +3,19 @@
 from shortts import datasets
 from shortts.choose._recommend import recommend
 from shortts.choose._regimes import Regime, regime
+from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
 from shortts.panel import Panel, as_panel
 from shortts.transformers._channel_scaler import ChannelScaler
+from shortts.transformers._differences import Derivative, Difference
+from shortts.transformers._ema import EMA
+from shortts.transformers._fourier import Fourier
 from shortts.transformers._hdc import HDCTimeEncoder
 from shortts.transformers._hydra import Hydra
 from shortts.transformers._minirocket import MiniRocket
 from shortts.transformers._multirocket import MultiRocket
+from shortts.transformers._piecewise import PAA, SAX
 from shortts.transformers._quant import Quant
 from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._rocket import Rocket
@@ -29,10 +34,16 @@ from shortts.windows import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "EMA",
+    "PAA",
+    "SAX",
     "BlendClassifier",
     "BlendRegressor",
     "ChannelScaler",
     "ChronologicalSplit",
+    "Derivative",
+    "Difference",
+    "Fourier",
     "HDCTimeEncoder",
     "Hydra",
     "LOORidgeClassifier",
@@ -53,7 +64,10 @@ __all__ = [
     "Windows",
     "as_panel",
     "datasets",
+    "dtw",
+    "dtw_path",
     "energy_distance",
+    "pairwise_dtw",
     "recommend",
     "regime",
     "select_windows",

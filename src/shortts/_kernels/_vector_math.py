@@ -180,6 +180,18 @@ def lane_bits(_: Any, mask: Any) -> Any:
     return types.int64(mask.with_count(1)), generate
 
 
+@intrinsic
+def split(_: Any, tile: Any) -> Any:
+    """The registers of a tile, as a tuple."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        registers = cgutils.unpack_tuple(builder, *arguments)
+        singles = [cgutils.pack_array(builder, [register]) for register in registers]
+        return context.make_tuple(builder, signature.return_type, singles)
+
+    return types.UniTuple(tile.with_count(1), tile.count)(tile), generate
+
+
 def _tile_reduction(emit: Emit) -> Any:
     @intrinsic
     def function(_: Any, tile: Any) -> Any:

@@ -24,6 +24,7 @@ from shortts._kernels._vector_math import (
     maximum,
     minimum,
     sorting_network,
+    split,
     sqrt,
     tile_maximum,
     tile_minimum,
@@ -52,7 +53,7 @@ __all__ = [
     "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline", "interleave",
     "keep_loops_rolled", "lane_bits",
     "lane_numbers", "lane_sums", "load", "load_before", "load_clamped", "load_tile", "maximum",
-    "minimum", "round_up", "scratch", "sorting_network", "sqrt", "store", "store_before",
+    "minimum", "round_up", "scratch", "sorting_network", "split", "sqrt", "store", "store_before",
     "store_clamped", "store_lanes", "store_tile", "subroutine", "tile_maximum", "tile_minimum",
     "tile_of", "tile_sum", "to_float", "where",
 ]  # fmt: skip

@@ -91,7 +91,7 @@ REGIMES = (
         None,
         "MiniRocket and Hydra",
         "Convolutions at many dilations find a pattern wherever it lies and whatever its span.",
-        ("Quant", "MultiRocket", "HDCTimeEncoder, where position matters"),
+        ("Quant", "MultiRocket", "HDCTimeEncoder"),
     ),
 )
 

@@ -41,6 +41,8 @@ def column_names(X: Any) -> list[Any] | None:
 def read(X: SeriesLike) -> Found:
     if isinstance(X, np.ndarray):
         return _read_array(X)
+    if isinstance(X, Found):  # Storage that a transformer has filled.
+        return X
     if isinstance(X, list | tuple):
         return _read_list(X)
     if sparse.issparse(X):

@@ -1,4 +1,4 @@
-"""The two bases of the transformers: series to table, and series to series."""
+"""What all transformers share, and the base of those that turn series into a table."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
@@ -12,7 +12,7 @@ from shortts._memory import allocate
 from shortts._options import check_n_jobs
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel
-from shortts.panel._contract import SeriesEstimator, plain_shape
+from shortts.panel._contract import SeriesEstimator
 from shortts.panel._read import is_pandas
 from shortts.transformers._names import channel_labels
 
@@ -138,69 +138,3 @@ class SeriesToTable(_KeepsIds, _Tabulator):
         """The name of each output column."""
         self._check_input_features(input_features)
         return np.array(list(self._column_names()), object)
-
-
-class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Base class of the transformers that give series, to be chained before a representation.
-
-    The output is of the input's kind: an array of the same rank for an array, a frame with the same
-    index for a pandas frame, and a Panel for anything else. A subclass supplies `_fit` and `_fill`.
-    """
-
-    # Whether step t of the output still happens at the time of step t of the input.
-    _keeps_times: ClassVar[bool] = True
-
-    def _width_out(self, width: int) -> int:
-        """The output's steps for an input of `width` steps."""
-        return width
-
-    def transform(self, X: SeriesLike) -> Any:
-        """Transform each series."""
-        return self._map(self._fill, X, self._read(X))
-
-    def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
-        """Fit and transform, reading X once."""
-        return self._map(self._fill, X, self._fit_panel(X, y))
-
-    def _map(self, fill: Callable[[Block, Array], None], X: SeriesLike, panel: Panel) -> Any:
-        def fill_and_pad(block: Block, out: Array) -> None:
-            width = self._width_out(block.values.shape[2])
-            if width == out.shape[2]:
-                fill(block, out)
-                return
-            narrow = np.empty((*out.shape[:2], width), out.dtype)
-            fill(block, narrow)
-            out[..., :width], out[..., width:] = narrow, np.nan
-
-        shape = (panel.n_channels, self._width_out(panel.shape[2]))
-        return self._like(X, panel, self._run(fill_and_pad, panel, shape, self._dtype))
-
-    def _like(self, X: SeriesLike, panel: Panel, out: Array) -> Any:
-        shape = plain_shape(X, panel)
-        if shape is None:
-            times = panel.times if self._keeps_times else None
-            return Panel(out, ids=panel.ids, times=times, channel_names=panel.channel_names)
-        if len(shape) == 3:
-            return out
-        if not is_pandas(X):
-            return out[:, 0]
-        columns = X.columns if self._keeps_times and out.shape[2] == shape[1] else None
-        return type(X)(out[:, 0], index=X.index, columns=columns, copy=False)
-
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names along the output's second axis: steps for 2-D input, otherwise channels."""
-        self._check_input_features(input_features)
-        if self.shape_in_ is None or len(self.shape_in_) == 3:
-            return np.array(self._channel_labels(), object)
-        width = self._width_out(self.n_features_in_)
-        if (
-            self._keeps_times
-            and width == self.n_features_in_
-            and hasattr(self, "feature_names_in_")
-        ):
-            return self.feature_names_in_.copy()
-        return np.array([f"t{t}" for t in range(width)], object)
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing, as series are no table. This lets `Pipeline.set_output` pass through."""
-        return self

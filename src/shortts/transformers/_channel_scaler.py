@@ -8,7 +8,7 @@ from shortts import _dispatch
 from shortts._kernels import moments
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel
-from shortts.transformers._base import SeriesToSeries
+from shortts.transformers._series_to_series import SeriesToSeries
 
 
 def channel_moments(panel: Panel) -> tuple[Array, Array]:
