@@ -16,6 +16,7 @@ def _target_features() -> str:
 
 
 HAS_MASK_REGISTERS = "+avx512f" in _target_features()
+HAS_BIT_COUNTS = all(f"+avx512{name}" in _target_features() for name in ("vbmi2", "vpopcntdq"))
 # LLVM splits a 32-byte vector in two on SSE and NEON, which then have work for all their pipes.
 REGISTER_BYTES = 64 if HAS_MASK_REGISTERS else 32
 INT32 = ir.IntType(32)

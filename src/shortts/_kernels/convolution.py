@@ -32,6 +32,16 @@ class Window(NamedTuple):
     channel_pitch: int
 
 
+class Source(NamedTuple):
+    """One kernel's response over one window, before it is computed."""
+
+    rows: Array
+    window: Window
+    kernel: int
+    channels: Array  # Added up, as far as the first -1.
+    response: Array  # Room for it.
+
+
 @inline
 def margin(length: int, dilation: int) -> int:
     """The steps that a trimmed window leaves out at each end: none if that would be all."""
@@ -67,9 +77,10 @@ def response_at(rows: Array, starts: tuple[int, int, int, int], register: int) -
 
 
 @inline
-def respond(rows: Array, window: Window, kernel: int, channels: Array, response: Array) -> None:
-    """Write a kernel's response over a window. `channels`, up to its first -1, are added up."""
+def respond(source: Source) -> None:
+    """Write the response."""
     keep_loops_rolled()
+    rows, window, kernel, channels, response = source
     starts = kernel_rows(window, kernel, channels[0])
     for t in range(window.first, window.last):
         store(response, t * LANES32, response_at(rows, starts, t))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortts._kernels import series_lanes
+from shortts._kernels.convolution import Source, respond
 from shortts._kernels.series_lanes import SLACK, Pooling
 from shortts._kernels.simd import (
     LANES32,
@@ -102,7 +103,7 @@ def _evaluate(codes: Codes, slot: int, work: Array, register: int) -> Vector:
 
 @inline
 def _pool_codes(
-    response: Array,
+    source: Source,
     job: Pooling,
     biases: Array,
     margins: Vector,
@@ -112,6 +113,8 @@ def _pool_codes(
     features: Array,
 ) -> None:
     keep_loops_rolled()
+    respond(source)
+    response, first, last = source.response, source.window.first, source.window.last
     pitch = _table_pitch(codes.width)
     for j in range(0, job.n_biases, len(codes.bias_tile)):
         slot = (job.column + j) * codes.n_scales
@@ -120,13 +123,13 @@ def _pool_codes(
         if work[_SHARED_LENGTH]:
             table = _table_start(codes) + (slot * pitch if _keeps_table(codes) else 0)
             if not work[_TABLE_IS_READY]:
-                for i in range(job.first // LANES32, (job.last + LANES32 - 1) // LANES32):
+                for i in range(first // LANES32, (last + LANES32 - 1) // LANES32):
                     store_tile(work, table + i * LANES32, pitch, _evaluate(codes, slot, work, i))
-            for t in range(job.first, job.last):
+            for t in range(first, last):
                 code = broadcast_tile(work, table + t, pitch, codes.slot_tile)
                 totals = add_where(load(response, t * LANES32) > thresholds, totals, code)
         else:
-            for t in range(job.first, job.last):
+            for t in range(first, last):
                 code = _evaluate(codes, slot, work, t)
                 totals = add_where(load(response, t * LANES32) > thresholds, totals, code)
         stride = LANES32 if codes.n_scales == 1 else job.pitch

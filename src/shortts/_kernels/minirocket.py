@@ -1,27 +1,37 @@
 """MiniRocket's pooling: the share of responses above each bias."""
 
+from typing import Any
+
 import numpy as np
 
 from shortts._kernels import series_lanes
-from shortts._kernels.convolution import N_KERNELS, kernel_rows, margin, respond, response_at
+from shortts._kernels.convolution import (
+    N_KERNELS,
+    Source,
+    kernel_rows,
+    margin,
+    respond,
+    response_at,
+)
 from shortts._kernels.series_lanes import Pooling
 from shortts._kernels.simd import (
     FOUR,
     LANES32,
+    TALLY_CAPACITY,
     Vector,
-    add_where,
     broadcast_tile,
     full,
     inline,
     keep_loops_rolled,
     lane_sums,
     load,
-    round_up,
     scratch,
     store,
     store_before,
     store_lanes,
     store_tile,
+    tally,
+    tally_total,
     to_float,
 )
 from shortts._kernels.step_lanes import (
@@ -34,25 +44,60 @@ from shortts._kernels.step_lanes import (
 from shortts._typing import Array
 
 
-def suits_series_lanes(n_series: int, n_channels: int, n_steps: int) -> bool:
-    """Whether `transform_many` beats `transform_each`: its lanes are full and its rows cached."""
-    return n_series >= 0.6 * round_up(n_series, LANES32) and n_steps * LANES32 <= (
-        6400 if n_channels == 1 else 12800
-    )
+def suits_series_lanes(lengths: Array, n_channels: int) -> bool:
+    """Whether `transform_many` would beat `transform_each`, in a moderate amount of memory."""
+    if len(lengths) < 3 or lengths.max() * n_channels > 2**16:
+        return False
+    # In steps' worth of time: a register takes as long as its longest series, however full.
+    many = LANES32 * (np.sort(lengths)[::-LANES32] + 15).sum()
+    return bool(many < (lengths + 90).sum())
 
 
 @inline
-def _count_above(response: Array, first: int, last: int, thresholds: Vector) -> Vector:
+def _response(source: Source, starts: Any, t: int) -> Vector:
+    if starts is None:
+        return load(source.response, t * LANES32)
+    value = response_at(source.rows, starts, t)
+    store(source.response, t * LANES32, value)
+    return value
+
+
+@inline
+def _count_above(source: Source, starts: Any, thresholds: Vector) -> Vector:
     keep_loops_rolled()
-    counts = full(0, np.int32, FOUR)
-    for t in range(first, last):
-        counts = add_where(load(response, t * LANES32) > thresholds, counts, 1)
+    counts = zeros = full(0, np.int32, FOUR)
+    t, last = source.window.first, source.window.last
+    while t < last:
+        # Two tallies take turns, so that neither waits for its previous step.
+        even = odd = zeros
+        stop = min(t + 2 * TALLY_CAPACITY, last)
+        while t + 1 < stop:
+            even = tally(even, _response(source, starts, t), thresholds)
+            odd = tally(odd, _response(source, starts, t + 1), thresholds)
+            t += 2
+        if t < stop:
+            even = tally(even, _response(source, starts, t), thresholds)
+            t += 1
+        counts += tally_total(even) + tally_total(odd)
     return counts
 
 
 @inline
+def _count_four(source: Source, biases: Array, column: int, is_first: bool) -> Vector:
+    """The counts for four biases. A kernel's first four also compute its response."""
+    thresholds = broadcast_tile(biases, column, 1, FOUR)
+    if is_first:
+        if len(source.channels) == 1 or source.channels[1] < 0:
+            # Loading and counting use different ports, so they are faster in one loop.
+            starts = kernel_rows(source.window, source.kernel, source.channels[0])
+            return _count_above(source, starts, thresholds)
+        respond(source)
+    return _count_above(source, None, thresholds)
+
+
+@inline
 def _pool_shares(
-    response: Array,
+    source: Source,
     job: Pooling,
     biases: Array,
     margins: Vector,
@@ -63,8 +108,7 @@ def _pool_shares(
 ) -> None:
     keep_loops_rolled()
     for j in range(0, job.n_biases, 4):
-        thresholds = broadcast_tile(biases, job.column + j, 1, FOUR)
-        counts = _count_above(response, job.first, job.last, thresholds)
+        counts = _count_four(source, biases, job.column + j, j == 0)
         store_tile(features, job.at + j * LANES32, LANES32, to_float(counts) / sizes)
 
 
@@ -96,21 +140,9 @@ def transform_each(
             for kernel in range(N_KERNELS):
                 skipped = (rank + kernel) % 2 * margin(length, dilation)
                 window = step_window(length, skipped)
-                if n_channels > 1:
-                    respond(rows, window, kernel, channels[rank, kernel], response)
+                source = Source(rows, window, kernel, channels[rank, kernel], response)
                 for j in range(column, column + count, 4):
-                    thresholds = broadcast_tile(biases, j, 1, FOUR)
-                    if n_channels > 1 or j > column:
-                        counts = _count_above(response, window.first, window.last, thresholds)
-                    else:  # Loading and counting use different ports, so together they are faster.
-                        starts, counts = (
-                            kernel_rows(window, kernel, np.int32(0)),
-                            full(0, np.int32, FOUR),
-                        )
-                        for t in range(window.first, window.last):
-                            value = response_at(rows, starts, t)
-                            store(response, t * LANES32, value)
-                            counts = add_where(value > thresholds, counts, 1)
+                    counts = _count_four(source, biases, j, j == column)
                     shares = to_float(lane_sums(counts)) / (length - 2 * skipped)
                     store_lanes(features, j, shares, FOUR)
                 column += count

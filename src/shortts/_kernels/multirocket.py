@@ -3,6 +3,7 @@
 import numpy as np
 
 from shortts._kernels import series_lanes
+from shortts._kernels.convolution import Source, respond
 from shortts._kernels.series_lanes import Pooling
 from shortts._kernels.simd import (
     LANES32,
@@ -26,7 +27,7 @@ STATISTICS = ("ppv", "lspv", "mpv", "mipv")
 
 @inline
 def _pool_statistics(
-    response: Array,
+    source: Source,
     job: Pooling,
     biases: Array,
     margins: Vector,
@@ -36,12 +37,14 @@ def _pool_statistics(
     features: Array,
 ) -> None:
     keep_loops_rolled()
+    respond(source)
+    response, first, last = source.response, source.window.first, source.window.last
     for j in range(0, job.n_biases, 2):
         thresholds = broadcast_tile(biases, job.column + j, 1, TWO)
         count = run = longest = full(0, np.int32, TWO)
         total = step_total = full(0, np.float32, TWO)
-        step = job.first - margins
-        for t in range(job.first, job.last):
+        step = first - margins
+        for t in range(first, last):
             value = load(response, t * LANES32)
             above = value > thresholds
             count = add_where(above, count, 1)

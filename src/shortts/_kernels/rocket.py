@@ -54,8 +54,8 @@ def transform(
     features = scratch(2 * _KERNELS_AT_ONCE * LANES32, np.float32)
     lane_lengths = scratch(LANES32, np.int32)
 
-    for start in range(0, len(order), LANES32):
-        group = order[start : start + LANES32]
+    for stop in range(len(order), 0, -LANES32):
+        group = order[max(stop - LANES32, 0) : stop]
         for lane in range(LANES32):
             lane_lengths[lane] = lengths[group[min(lane, len(group) - 1)]]
         for c in range(n_channels):

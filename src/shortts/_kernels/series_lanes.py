@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shortts._kernels.convolution import N_KERNELS, Window, minus_sum, respond
+from shortts._kernels.convolution import N_KERNELS, Source, Window, minus_sum
 from shortts._kernels.lanes import SQUARE32, gather_rows, scatter_rows
 from shortts._kernels.simd import (
     LANES32,
@@ -35,8 +35,6 @@ SLACK = 16
 class Pooling(NamedTuple):
     """What one kernel at one dilation is to pool."""
 
-    first: int  # The steps that lie in any lane's window.
-    last: int
     column: int  # Its first bias.
     n_biases: int
     at: int  # Output i of its bias j is the register at `at + i * pitch + j * LANES32`.
@@ -62,11 +60,12 @@ def _sum_taps(x: Array, lengths: Array, n_steps: int, dilation: int, at: int, ro
 
 
 def make_transform(pool: Callable[..., None], prepare: Callable[..., None]) -> Callable[..., None]:
-    """A kernel that calls `pool(response, job, biases, margins, sizes, extra, work, features)`.
+    """A kernel that calls `pool(source, job, biases, margins, sizes, extra, work, features)`.
 
-    `job` is a `Pooling`, and `margins` and `sizes` give each lane's window. `extra` is the
-    pooling's own input. `work` is its own scratch space, which `prepare(lengths, extra, work)`
-    sees first for each register of series. Output i of bias j goes to column `columns[i] + j`.
+    `source` covers the steps in any lane's window, and `margins` and `sizes` give each lane's own.
+    `extra` is the pooling's own input. `work` is its own scratch space, which
+    `prepare(lengths, extra, work)` sees first for each register of series. Output i of bias j goes
+    to column `columns[i] + j`. `order` sorts the rows by length.
     """
 
     def transform(
@@ -98,8 +97,8 @@ def make_transform(pool: Callable[..., None], prepare: Callable[..., None]) -> C
         work = scratch(work_size, np.float32)
         lane_lengths = scratch(LANES32, np.float32)
 
-        for start in range(0, len(order), LANES32):
-            group = order[start : start + LANES32]
+        for stop in range(len(order), 0, -LANES32):  # Idle lanes go with the shortest series.
+            group = order[max(stop - LANES32, 0) : stop]
             n_steps = lengths[group[-1]]
             for lane in range(LANES32):
                 lane_lengths[lane] = lengths[group[min(lane, len(group) - 1)]]
@@ -123,11 +122,11 @@ def make_transform(pool: Callable[..., None], prepare: Callable[..., None]) -> C
                     first, last = trimmed * shared_margin, n_steps - trimmed * shared_margin
                     sum_row = sums + trimmed * n_steps * LANES32
                     window = Window(first, last, sum_row, edge - 4 * reach, reach, channel_pitch)
-                    respond(rows, window, kernel, channels[rank, kernel], response)
-                    job = Pooling(first, last, column, count, (column - written) * LANES32, pitch)
+                    source = Source(rows, window, kernel, channels[rank, kernel], response)
+                    job = Pooling(column, count, (column - written) * LANES32, pitch)
                     margins = lane_margins * trimmed
                     sizes = length - 2 * margins
-                    pool(response, job, biases, margins, sizes, extra, work, features)
+                    pool(source, job, biases, margins, sizes, extra, work, features)
                     column += count
                     if column - written >= _COLUMNS_AT_ONCE or column == len(biases) - SLACK:
                         for i in range(len(columns)):

@@ -45,17 +45,18 @@ from shortts._kernels._vector_memory import (
     store_lanes,
     store_tile,
 )
+from shortts._kernels._vector_tally import TALLY_CAPACITY, tally, tally_total
 from shortts._kernels._vector_type import REGISTER_BYTES
 from shortts._typing import Array
 
 __all__ = [
-    "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TWO", "Tile", "Vector", "absolute", "add_where",
-    "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline", "interleave",
-    "keep_loops_rolled", "lane_bits",
-    "lane_numbers", "lane_sums", "load", "load_before", "load_clamped", "load_tile", "maximum",
-    "minimum", "round_up", "scratch", "sorting_network", "split", "sqrt", "store", "store_before",
-    "store_clamped", "store_lanes", "store_tile", "subroutine", "tile_maximum", "tile_minimum",
-    "tile_of", "tile_sum", "to_float", "where",
+    "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TALLY_CAPACITY", "TWO", "Tile", "Vector",
+    "absolute", "add_where", "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline",
+    "interleave", "keep_loops_rolled", "lane_bits", "lane_numbers", "lane_sums", "load",
+    "load_before", "load_clamped", "load_tile", "maximum", "minimum", "round_up", "scratch",
+    "sorting_network", "split", "sqrt", "store", "store_before", "store_clamped", "store_lanes",
+    "store_tile", "subroutine", "tally", "tally_total", "tile_maximum", "tile_minimum", "tile_of",
+    "tile_sum", "to_float", "where",
 ]  # fmt: skip
 
 Vector: TypeAlias = Any

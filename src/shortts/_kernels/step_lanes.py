@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shortts._kernels.convolution import N_KERNELS, Window, margin, minus_sum, respond
+from shortts._kernels.convolution import N_KERNELS, Source, Window, margin, minus_sum, respond
 from shortts._kernels.simd import (
     LANES32,
     ONE,
@@ -86,4 +86,4 @@ def sample_responses(
             if chosen[k] >= 0:
                 channel = np.intp(chosen[k])
                 lay_out(series, examples[i], channel, length, dilations[rank], padded, rows)
-        respond(rows, step_window(length, np.intp(0)), kernel, chosen, out[i])
+        respond(Source(rows, step_window(length, np.intp(0)), kernel, chosen, out[i]))

@@ -97,7 +97,7 @@ def draw_plan(
         last = (row + 1) * responses.shape[1] - 1
         at = last - (length - 1) + rank  # The padding of -inf sorts to the front.
         low, high = responses.take(at), responses.take(np.minimum(at + 1, last))
-        biases[columns] = low + (position - rank) * (high - low)
+        biases[columns] = low + (position - rank) * (high - low) + 0.0  # Never -0.0.
 
     def work(part: slice) -> None:
         rows, examples = np.unique(drawn[order[part]], return_inverse=True)
