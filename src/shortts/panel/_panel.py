@@ -9,6 +9,7 @@ from shortts import _dispatch
 from shortts._kernels import gaps
 from shortts._memory import check_fits
 from shortts._typing import Array, SeriesLike
+from shortts.panel import _export
 from shortts.panel._read import read
 from shortts.panel._storage import Packed, Padded
 
@@ -77,6 +78,7 @@ class Panel:
         self._ids: Any = None
         self._times: Packed | None = None
         self._channel_names: tuple[str, ...] | None = None
+        self._origin = _export.Origin()
         if isinstance(values, Panel):
             vars(self).update(vars(values))
             self._label(ids, times, channel_names)
@@ -92,6 +94,7 @@ class Panel:
         if ids is not None:
             # A pandas index stays one, to keep its name and levels.
             self._ids = ids if hasattr(ids, "nlevels") else np.asarray(ids)
+            self._origin = self._origin._replace(id_columns=())
             if self._ids.shape != (len(self),):
                 raise ValueError(
                     f"ids must hold one label for each of the {len(self)} series; "
@@ -106,7 +109,8 @@ class Panel:
                     f"channels; got {len(self._channel_names)}."
                 )
         if times is not None:
-            self._times = _pack_times(times, self._lengths)
+            self._times = times if isinstance(times, Packed) else _pack_times(times, self._lengths)
+            self._origin = self._origin._replace(time_zone=None, time_order=())
 
     def _measure(self) -> None:
         """Take the padding off the lengths, note gaps and refuse infinity."""
@@ -168,6 +172,28 @@ class Panel:
         remedy = "Pass the Panel itself to shortts, or take it apart by length."
         check_fits(self.shape, np.float64, what="The padded array", remedy=remedy)
         return self._storage.block(slice(None), self._lengths)
+
+    def to_long(self, *, library: str | None = None) -> Any:
+        """A table with a row for each step: the id, the time, and a column for each channel.
+
+        A Panel from `from_long` gives back that table's column names and time zone. Without ids
+        or times, series and steps are numbered from 0. A gap is a missing value in its row.
+
+        Parameters
+        ----------
+        library : {"pandas", "polars", "pyarrow"}, optional
+            The default is that of the table that the Panel came from, or the first one installed.
+
+        Examples
+        --------
+        >>> from shortts import Panel
+        >>> Panel([[1, 2], [4]], ids=["ann", "bob"], channel_names=["dose"]).to_long()
+            id  time  dose
+        0  ann     0   1.0
+        1  ann     1   2.0
+        2  bob     0   4.0
+        """
+        return _export.to_long(self, library)
 
     def describe(self, row: int) -> str:
         """How messages name one series."""

@@ -41,6 +41,8 @@ def column_names(X: Any) -> list[Any] | None:
 def read(X: SeriesLike) -> Found:
     if isinstance(X, np.ndarray):
         return _read_array(X)
+    if isinstance(X, Found):
+        return X
     if isinstance(X, list | tuple):
         return _read_list(X)
     if sparse.issparse(X):
@@ -155,12 +157,10 @@ def _as_arrays(series: Any) -> list[Array]:
 
 
 def _read_frame(frame: Any, columns: list[Any]) -> Found:
-    # Joined, the names can be screened in one step, which matters for one long series.
-    if re.search("id|subject|patient", "".join(map(str, columns)).lower()):
-        _refuse_long_table(list(map(str, columns)))
     if not is_pandas(frame):
         table = nw.from_native(frame, eager_only=True)
         if all(dtype.is_numeric() and dtype != nw.Decimal for dtype in set(table.schema.dtypes())):
+            _refuse_long_table(columns)
             return _read_array(table.to_numpy())
         cells = np.empty(table.shape, object)
         for j, column in enumerate(table.iter_columns()):
@@ -168,12 +168,14 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
     else:
         dtypes = set(frame.dtypes.tolist())
         if all(dtype.kind in "fiub" for dtype in dtypes):
+            _refuse_long_table(columns)
             if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
                 return _read_array(frame.to_numpy())
             return _read_array(frame.to_numpy(np.float64, na_value=np.nan))
         cells = frame.to_numpy(object)
-    if _holds_arrays(cells):
+    if len(cells) and any(map(np.ndim, cells[0])):
         return _read_nested(cells, columns)
+    _refuse_long_table(columns)
     for name, column in zip(columns, cells.T, strict=True):
         if dates := [value for value in column[:100] if hasattr(value, "isoformat")]:
             raise ValueError(
@@ -183,7 +185,11 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
     return _read_array(cells)
 
 
-def _refuse_long_table(columns: list[str]) -> None:
+def _refuse_long_table(columns: list[Any]) -> None:
+    columns = list(map(str, columns))
+    # Joined, the names can be screened in one step, which matters for one long series.
+    if not re.search("id|subject|patient", "".join(columns).lower()):
+        return
     ids, times = (
         list(filter(_ID_COLUMN.fullmatch, columns)),
         filter(_TIME_COLUMN.fullmatch, columns),
@@ -197,6 +203,11 @@ def _refuse_long_table(columns: list[str]) -> None:
 
 def _read_nested(cells: Array, columns: list[Any]) -> Found:
     """A frame whose cells are series: each column is a channel."""
+    if single := [name for name, cell in zip(columns, cells[0], strict=True) if not np.ndim(cell)]:
+        raise ValueError(
+            f"Column {single[0]!r} holds a single value where other columns hold series. To use "
+            "static covariates, give a ColumnTransformer the two kinds of column separately."
+        )
     if len(columns) > 1:
         found = _read_list([list(row) for row in cells])
     else:

@@ -1,0 +1,111 @@
+"""From a Panel back to tables."""
+
+import importlib.util
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from shortts._options import check_choice
+from shortts._typing import Array
+
+if TYPE_CHECKING:
+    from shortts.panel._panel import Panel
+
+_LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+class Origin(NamedTuple):
+    """What a Panel remembers of the table that it came from."""
+
+    library: str | None = None
+    id_columns: tuple[Any, ...] = ()
+    time_column: Any = None
+    time_zone: str | None = None
+    time_order: tuple[Any, ...] = ()  # If the times are ordered categories.
+
+
+def to_long(panel: "Panel", library: str | None) -> Any:
+    origin, lengths = panel._origin, panel.lengths
+    library = _choose_library(library or origin.library)
+    series = np.repeat(np.arange(len(panel)), lengths)
+    steps = np.arange(len(series)) - (np.cumsum(lengths) - lengths)[series]
+    times = panel._times
+    columns = [(name, _column(ids, library)[series]) for name, ids in _id_columns(panel)]
+    time = _column(steps if times is None else times.array[times.starts[series] + steps], library)
+    if origin.time_zone:
+        time = time.dt.replace_time_zone("UTC").dt.convert_time_zone(origin.time_zone)
+    if origin.time_order and library == origin.library:
+        time = time.cast(nw.Enum(origin.time_order))
+    columns.append(("time" if origin.time_column is None else origin.time_column, time))
+
+    names = panel.channel_names or [f"ch{c}" for c in range(panel.n_channels)]
+    for name, channel in zip(names, _end_to_end(panel), strict=True):
+        if origin.time_column is None or name != str(origin.time_column):  # Not the time channel.
+            columns.append((name, _column(channel, library)))
+    return _frame(columns, library).to_native()
+
+
+def with_static(panel: "Panel", static: dict[Any, nw.Series[Any]]) -> Any:
+    """A row for each series: a column of arrays for each channel, then the `static` columns."""
+    library, cuts = _choose_library(panel._origin.library), np.cumsum(panel.lengths).tolist()
+    columns = []
+    for name, channel in zip(panel.channel_names or (), _end_to_end(panel), strict=True):
+        cells = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
+        held: Any = np.fromiter(cells, object) if library == "pandas" else cells
+        columns.append((name, nw.new_series("", held, backend=library)))
+    frame = _frame([*columns, *static.items()], library).to_native()
+    if library == "pandas":
+        frame.index = panel.ids
+    return frame
+
+
+def _choose_library(library: str | None) -> Any:
+    if library is not None:
+        return check_choice("library", library, _LIBRARIES)
+    for name in filter(importlib.util.find_spec, _LIBRARIES):
+        return name
+    raise ImportError("A table needs pandas, polars or pyarrow. Install one of them.")
+
+
+def _end_to_end(panel: "Panel") -> Array:
+    """The (channels, steps) values of all series, without padding."""
+    parts = [np.empty((panel.n_channels, 0))]
+    for block in panel.blocks():
+        inside = np.arange(block.values.shape[2]) < block.lengths[:, None]
+        parts.append(block.values.swapaxes(0, 1)[:, inside])
+    return np.ascontiguousarray(np.concatenate(parts, axis=1))
+
+
+def _id_columns(panel: "Panel") -> list[tuple[Any, Any]]:
+    ids, names = panel.ids, panel._origin.id_columns
+    if ids is None:
+        return [("id", np.arange(len(panel)))]
+    if hasattr(ids, "nlevels"):
+        defaults = ["id"] if ids.nlevels == 1 else [f"id{level}" for level in range(ids.nlevels)]
+        names = tuple(d if n is None else n for n, d in zip(ids.names, defaults, strict=True))
+        return [(name, ids.get_level_values(level)) for level, name in enumerate(names)]
+    if len(names) > 1:
+        return [(name, [key[level] for key in ids]) for level, name in enumerate(names)]
+    return [(names[0] if names else "id", ids)]
+
+
+def _column(values: Any, library: Any) -> nw.Series[Any]:
+    if library != "pandas" and not isinstance(values, list):
+        values = np.asarray(values)
+        if values.dtype.kind in "OU":
+            values = values.tolist()
+        elif values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] in ("h", "m", "s"):
+            values = values.astype(f"{values.dtype.kind}8[ms]")  # polars has no coarser unit.
+    column = nw.new_series("", values, backend=library)
+    # These libraries tell NaN from missing, and a gap is missing.
+    return column.fill_nan(None) if library != "pandas" and column.dtype.is_float() else column
+
+
+def _frame(columns: list[tuple[Any, nw.Series[Any]]], library: Any) -> nw.DataFrame[Any]:
+    names = [name if library == "pandas" else str(name) for name, _ in columns]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"The table would have two columns called {twice!r}. Rename one.")
+    natives = [nw.maybe_reset_index(column).to_native() for _, column in columns]
+    return nw.from_dict(dict(zip(names, natives, strict=True)), backend=library)

@@ -1,0 +1,92 @@
+"""Times, however they are held, as NumPy arrays that sort in time order."""
+
+import datetime
+import decimal
+import numbers
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from shortts._typing import Array
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].+)?)?")
+_MONTH_LENGTH = len("2024-01")
+_EPOCH, _MICROSECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(microseconds=1)
+
+
+class UnreadableTimeError(ValueError):
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+def from_objects(times: Sequence[Any]) -> tuple[Array, str | None]:
+    """Python objects as an array, and "UTC" if they had time zones."""
+
+    def all_are(kind: Any) -> bool:
+        return all(isinstance(time, kind) for time in times)
+
+    if any(isinstance(time, str) for time in times):
+        return parse_iso(list(map(str, times)))
+    if all_are(datetime.datetime):
+        return _from_datetimes(times)
+    if all_are(numbers.Real | decimal.Decimal):
+        return np.array(times, np.int64 if all_are(numbers.Integral) else np.float64), None
+    if all_are(np.datetime64) or all_are(np.timedelta64):
+        return np.array(times), None
+    for index, time in enumerate(times):
+        if type(time) is not type(times[0]):
+            problem = f"the times {times[0]!r} and {time!r} differ in kind. Convert them to one."
+            raise UnreadableTimeError(index, problem)
+    if all_are(datetime.date) or all_are(datetime.timedelta):
+        return np.array(times, "M8[D]" if all_are(datetime.date) else "m8[us]"), None
+    return np.fromiter(times, object), None  # Periods and times of day sort as they are.
+
+
+def parse_iso(texts: Sequence[str]) -> tuple[Array, str | None]:
+    """Read ISO 8601 dates and times, the one spelling that has a single meaning."""
+    moments = []
+    for index, text in enumerate(map(str.strip, texts)):
+        try:
+            if not _ISO_DATE.fullmatch(text):
+                raise ValueError
+            moments.append(
+                datetime.datetime.fromisoformat(text + "-01" * (len(text) == _MONTH_LENGTH))
+            )
+        except ValueError:
+            raise UnreadableTimeError(
+                index,
+                f"the time {text[:40]!r} is text, and no ISO 8601 date such as 2024-01-31 or "
+                "2024-01-31 09:30, so its order is ambiguous: as text '10' comes before '2', and "
+                "01/02/2024 is two dates. Convert the times to numbers or dates.",
+            ) from None
+    return _from_datetimes(moments)
+
+
+def _from_datetimes(moments: Sequence[datetime.datetime]) -> tuple[Array, str | None]:
+    has_zone = [moment.tzinfo is not None for moment in moments]
+    if len(set(has_zone)) > 1:
+        raise UnreadableTimeError(
+            has_zone.index(not has_zone[0]),
+            f"the time {moments[has_zone.index(True)]} has a time zone and "
+            f"{moments[has_zone.index(False)]} has none. Give all times a zone, or none.",
+        )
+    epoch = _EPOCH.replace(tzinfo=datetime.UTC) if has_zone[0] else _EPOCH
+    ticks = np.array([(moment - epoch) // _MICROSECOND for moment in moments])
+    return ticks.astype("M8[us]"), "UTC" if has_zone[0] else None
+
+
+def as_numbers(times: Array) -> Array:
+    """Numbers as they are, durations in days, and dates in days since 1970."""
+    if times.dtype.kind == "M":
+        times = times - np.datetime64(0, "D")
+    if times.dtype.kind == "m":
+        return times / np.timedelta64(1, "D")
+    if times.dtype.kind == "O":
+        raise ValueError(
+            f"Times such as {times[0]!r} have no size, so they cannot be a channel. Convert them "
+            "to numbers, dates or durations."
+        )
+    return times.astype(np.float64)
