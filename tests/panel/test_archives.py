@@ -1,5 +1,7 @@
 import decimal
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -146,6 +148,7 @@ def test_round_trips(seed, saved):
         lambda text: text.replace("NaN", "NA").replace(":Up", ":up"),
         lambda text: text.replace("\t", ","),
         lambda text: text.replace("\t", ";"),
+        lambda text: text.replace("0.5\tNaN", '"0.5"\t""'),
         lambda text: text.replace("\t", "   ").replace("1   0", "  1.0000000e+00   0"),
         lambda text: text.replace("\tNaN", "\t").replace("\n-1", "\n\t\t\t\n-1"),
         lambda text: text.replace("A comment", "Café").encode("cp1252"),
@@ -217,12 +220,13 @@ def test_damaged_ts(text, message, saved):
     ("text", "message"),
     [
         ("\n\n", "line 1: the file has no series"),
-        ("label\tt1\tt2\tt3\n" + UCR, "line 1: 't1'.*no header"),
+        ("label\tt1\tt2\tt3\n" + UCR, "line 1: 't1'.*is a header"),
         ("label\t1\t2\t3\n" + UCR, "line 1: the label 'label' is text"),
         (UCR + "\n\t1\t2\t3\n", "line 4: the label is missing"),
         (UCR + "1\t2\t3\n", "line 3: there are 2 values, but line 1 has 3"),
         (UCR + "1\n", "line 3: there is one field only"),
         (UCR.replace("4e2", "4e"), "line 2: '4e'"),
+        ('1,"1,234.5"\n2,"2,000.5"\n', "line 1: '\"1'.*thousands"),
         (TS, "line 1: .*read_ts"),
     ],
 )
@@ -264,3 +268,13 @@ def test_agrees_with_aeon(seed, saved):
     (X, labels), (theirs, their_labels) = st.read_ucr(path), datasets.load_from_tsv_file(str(path))
     np.testing.assert_allclose(X.values, theirs[..., : X.shape[2]], rtol=1e-12)
     assert_array_equal(labels, their_labels)
+
+
+def test_the_readers_need_no_frame_library(saved):
+    program = (
+        "import sys; sys.modules.update(pandas=None, polars=None, pyarrow=None); import shortts;"
+        "print(shortts.read_ts(sys.argv[1])[0].shape)"
+    )
+    path = saved(STAMPED + "(2024-01-02,1),(2024-01-03,2):a\n")
+    done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
+    assert done.stdout.strip() == "(1, 1, 2)", done.stderr

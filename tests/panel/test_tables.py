@@ -142,6 +142,8 @@ def test_the_hour_that_repeats_when_clocks_go_back():
     table = pd.DataFrame({"id": 0, "t": times[::-1], "x": [1, 0]})
     for kind in (table, pl.from_pandas(table), pa.table(table)):
         assert read(kind)[0].tolist() == [[0, 1]]
+    offset = table.assign(t=table["t"].dt.tz_convert("+02:00"))
+    assert read(offset).to_long(library="polars")["t"].to_list() == list(times.tz_convert("UTC"))
 
 
 def test_each_library_s_own_types():
@@ -154,6 +156,7 @@ def test_each_library_s_own_types():
         table.astype(object),
         table.astype("category"),
         table.set_index(["id", "t"]),
+        table.set_index(["id", "t"])["x"],
         table.set_axis([7, 7, 1, 0]),
         table.assign(t=pd.Categorical(visits, order, ordered=True)),
         table.assign(t=pd.PeriodIndex(["2025Q1", "2024Q4", "2024Q1", "2024Q4"], freq="Q")),
@@ -327,3 +330,13 @@ def test_static_columns_follow_their_series(frame):
     assert (table["id"].to_list(), table["age"][0]) == (["b", "a"], 50)
     assert table["age"].is_null().to_list() == [False, True]
     assert_array_equal(st.as_panel(table[["x"]].to_native()).values, read(frame(VISITS)).values)
+
+
+def test_a_newcomer_may_have_covariates_only(frame):
+    X = read(frame({"id": [1], "t": [0], "x": [nan], "z": [nan], "age": [50]}), static="age")
+    assert st.as_panel(nw.from_native(X)[["x", "z"]].to_native()).lengths.tolist() == [0]
+
+
+def test_columns_of_arrays_must_agree_in_length(frame):
+    with pytest.raises(ValueError, match="channels of series 0 differ"):
+        st.as_panel(frame({"a": [[1.0, 2.0], [3.0]], "b": [[4.0], [5.0, 6.0]]}))

@@ -34,7 +34,8 @@ def to_long(panel: "Panel", library: str | None) -> Any:
     columns = [(name, _column(ids, library)[series]) for name, ids in _id_columns(panel)]
     time = _column(steps if times is None else times.array[times.starts[series] + steps], library)
     if origin.time_zone:
-        time = time.dt.replace_time_zone("UTC").dt.convert_time_zone(origin.time_zone)
+        zone = origin.time_zone if library == origin.library else "UTC"  # Their names differ.
+        time = time.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
     if origin.time_order and library == origin.library:
         time = time.cast(nw.Enum(origin.time_order))
     columns.append(("time" if origin.time_column is None else origin.time_column, time))
@@ -52,6 +53,8 @@ def with_static(panel: "Panel", static: dict[Any, nw.Series[Any]]) -> Any:
     columns = []
     for name, channel in zip(panel.channel_names or (), _end_to_end(panel), strict=True):
         cells = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
+        for row in np.flatnonzero(panel.lengths == 0):
+            cells[row] = np.full(1, np.nan)  # Alone, a cell of no steps would be an empty X.
         held: Any = np.fromiter(cells, object) if library == "pandas" else cells
         columns.append((name, nw.new_series("", held, backend=library)))
     frame = _frame([*columns, *static.items()], library).to_native()

@@ -183,6 +183,7 @@ class Panel:
         ----------
         library : {"pandas", "polars", "pyarrow"}, optional
             The default is that of the table that the Panel came from, or the first one installed.
+            Any other library gets zone-aware times in UTC.
 
         Examples
         --------

@@ -1,5 +1,6 @@
 """From whatever the user passes as X to numbers in storage, or to an error that says why not."""
 
+import contextlib
 import re
 import sys
 from typing import Any, NamedTuple
@@ -164,7 +165,8 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
             return _read_array(table.to_numpy())
         cells = np.empty(table.shape, object)
         for j, column in enumerate(table.iter_columns()):
-            cells[:, j] = np.fromiter(column.to_list(), object, len(table))
+            listed = column.to_numpy() if column.dtype == nw.List(nw.Float64) else column.to_list()
+            cells[:, j] = np.fromiter(listed, object, len(table))
     else:
         dtypes = set(frame.dtypes.tolist())
         if all(dtype.kind in "fiub" for dtype in dtypes):
@@ -209,8 +211,19 @@ def _read_nested(cells: Array, columns: list[Any]) -> Found:
             "static covariates, give a ColumnTransformer the two kinds of column separately."
         )
     if len(columns) > 1:
-        found = _read_list([list(row) for row in cells])
+        found = _join_columns(cells) or _read_list(cells.tolist())
     else:
         found = _read_list(cells[:, 0].tolist())
     named = found.storage.n_channels == len(columns)
     return found._replace(channel_names=tuple(map(str, columns)) if named else None)
+
+
+def _join_columns(cells: Array) -> Found | None:
+    """The quick way, for cells that are plain, flat and equally long across each row."""
+    with contextlib.suppress(ValueError, TypeError):
+        joined = np.array([_join(column) for column in cells.T.tolist()])
+        sizes = np.fromiter(map(len, cells.flat), np.int64).reshape(cells.shape)
+        if joined.ndim == 2 and joined.size and (sizes == sizes[:, :1]).all():
+            lengths = sizes[:, 0].copy()
+            return Found(Packed(joined, np.cumsum(lengths) - lengths), lengths)
+    return None

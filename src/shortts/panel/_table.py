@@ -38,6 +38,8 @@ class Table:
     """A frame in which each of `roles`, such as {"id": [...]}, has found its columns."""
 
     def __init__(self, table: Any, roles: Mapping[str, list[Any]]) -> None:
+        if nw.dependencies.is_pandas_series(table):
+            table = table.to_frame()
         if nw.dependencies.is_pandas_dataframe(table):
             wanted = {name for names in roles.values() for name in names} - {None, *table.columns}
             if levels := [level for level in table.index.names if level in wanted]:

@@ -16,7 +16,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 # Files are read this many characters at a time, which then stay in the cache.
 CHUNK_SIZE = 2**19
-_MISSING_MARKS = {"?", "nan", "na", "n/a", "#n/a", "null", "none"}
+_MISSING_MARKS = {"?", "nan", "na", "n/a", "#n/a", "null"}
 
 
 class LineError(ValueError):
@@ -46,11 +46,11 @@ def check_decoded(text: str, line: int) -> str:
     return text
 
 
-def not_a_number(field: str, line: int, remedy: str = "") -> LineError:
+def not_a_number(field: str, line: int, hint: str = "") -> LineError:
     return LineError(
         line,
-        f"{check_decoded(field, line)[:40]!r} is not a finite number. "
-        + (remedy or "Correct it, or write NaN or ? for a missing value."),
+        f"{check_decoded(field, line)[:40]!r} is not a finite number. Write a plain number, "
+        f"without thousands separators, or NaN or ? for a missing value.{hint}",
     )
 
 
@@ -81,7 +81,9 @@ def parse_fields(text: str, separator: str, *, allow_empty: bool = False) -> Fie
     )
     line_ends, words = line_ends[: totals[0]], {}
     for index, start, stop in unread[: totals[1]].tolist():
-        field = data[start:stop].decode().strip().strip('"')
+        field = data[start:stop].decode().strip()
+        if len(field) > 1 and field[0] == field[-1] == '"':
+            field = field[1:-1]
         values[index] = number = _to_float(field or "?" * allow_empty)
         if math.isinf(number):
             words[index] = field

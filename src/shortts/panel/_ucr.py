@@ -94,7 +94,7 @@ def _split_labels(fields: _text.Fields, first_line: int, decimal: str) -> _Chunk
         word = word.translate(str.maketrans(",.", ".,")) if decimal == "," else word
         if index not in line_starting_at:
             line = first_line + fields.line_of(index)
-            raise _text.not_a_number(word, line, _remedy(word, line, decimal))
+            raise _text.not_a_number(word, line, _hint(word, line, decimal))
         word_labels[line_starting_at[index]] = _text.check_decoded(word, line_starting_at[index])
     if np.isnan(values[starts]).any():
         filled = ~np.logical_and.reduceat(np.isnan(values), starts)
@@ -102,12 +102,12 @@ def _split_labels(fields: _text.Fields, first_line: int, decimal: str) -> _Chunk
     return _Chunk(values, counts, lines, word_labels)
 
 
-def _remedy(word: str, line: int, decimal: str) -> str:
+def _hint(word: str, line: int, decimal: str) -> str:
     other = "," if decimal == "." else "."
     if word.lstrip("+-").replace(other, "", 1).isdecimal():
-        return f"If {other!r} is the decimal mark, pass decimal={other!r}."
+        return f" If {other!r} is the decimal mark, pass decimal={other!r}."
     if line == 1:
-        return "A UCR file has no header: remove it. For a .ts file, use shortts.read_ts."
+        return " If this line is a header, remove it. For a .ts file, use shortts.read_ts."
     return ""
 
 
