@@ -68,6 +68,15 @@ def test_shuffled_rows_and_round_trips(seed, frame):
     assert_array_equal(read(tall, grid=True, variable="variable").values, expected)
 
 
+def test_an_id_may_come_in_several_runs(frame):
+    table = frame({"id": list("bbbaaaabbb"), "t": range(10), "x": range(10)})
+    assert [x[0].tolist() for x in read(table)] == [[0, 1, 2, 7, 8, 9], [3, 4, 5, 6]]
+    for row in (0, 7):
+        ids = ["b"] * row + [None] * 3 + ["b"] * (7 - row)
+        with pytest.raises(ValueError, match=f"no id in row {row}"):
+            read(frame({"id": ids, "t": range(10), "x": range(10)}))
+
+
 def test_labels_stay_with_their_series(frame):
     ids = ["p2", "p10", "p1", "p10", "p1", "p2"]
     table = {"id": ids, "t": [1, 0, 1, 1, 0, 0], "x": [int(i[1:]) for i in ids], "y": ids}

@@ -175,9 +175,16 @@ def is_missing(column: nw.Series[Any]) -> Array:
     missing = np.array(column.is_null().to_numpy(), bool)
     if column.dtype.is_float():
         missing |= np.isnan(_to_floats(column))
+    elif column.dtype == nw.String and not _holds_objects(column):
+        missing |= (column.str.strip_chars() == "").fill_null(False).to_numpy().astype(bool)
     elif column.dtype in (nw.String, nw.Categorical, nw.Object):
         missing |= [isinstance(cell, str) and not cell.strip() for cell in column.to_list()]
     return missing
+
+
+def _holds_objects(column: nw.Series[Any]) -> bool:
+    """Such a column may mix types, whatever narwhals infers from its first cells."""
+    return column.implementation.is_pandas() and column.to_native().dtype == object
 
 
 def _to_floats(column: nw.Series[Any]) -> Array:
@@ -192,7 +199,7 @@ def _looks_numeric(cell: Any) -> bool:
 
 def _refuse_mixed_spellings(name: Any, distinct: nw.Series[Any]) -> None:
     """pandas reads large CSV files in pieces, and may take 7 as a number in only some."""
-    if distinct.implementation.is_pandas() and distinct.to_native().dtype == object:
+    if _holds_objects(distinct):
         cells = distinct.to_list()
         others = {str(cell) for cell in cells if not isinstance(cell, str)}
         for text in others.intersection(cells):
@@ -208,6 +215,12 @@ def _group(column: nw.Series[Any]) -> Groups:
         low, high = int(values.min()), int(values.max())
         if high - low < len(values):
             return _group_by_table(values - low, high - low + 1)
+    if column.dtype == nw.String and not _holds_objects(column):
+        # Where a series' rows stand together, only the first needs hashing.
+        heads = np.flatnonzero((column != column.shift(1)).fill_null(True).to_numpy())
+        if 2 * len(heads) < len(column):
+            codes, first_heads = _group_by_hash(column[heads])
+            return Groups(codes.repeat(np.diff(heads, append=len(column))), heads[first_heads])
     return _group_by_hash(column)
 
 
