@@ -54,6 +54,7 @@ def hartley(x: Array, size: int, turns: Array, reversal: Array, out: Array) -> N
 
 @subroutine
 def transform_size(n: int) -> int:
+    """The least size that `hartley` takes and that holds n values."""
     size = 4
     while size < n:
         size *= 2

@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+from shortts._kernels import catch22_table as slot
+from shortts._kernels.catch22_table import TIE
 from shortts._kernels.simd import (
     LANES64,
     ONE,
@@ -20,15 +22,12 @@ from shortts._kernels.simd import (
 )
 from shortts._typing import Array
 
-# Counts and ratings give correlations that are exactly equal, or exactly zero. Differences below
-# this are the transform's rounding, which must not decide such a tie.
-TIE = 1e-12
 SPLINE_TERMS = 5
-MAX_AMI_LAG = 40
+_MAX_AMI_LAG = 40
 
 
 @subroutine
-def first_below(covariance: Array, lane: int, n: int, level: float) -> int:
+def _first_below(covariance: Array, lane: int, n: int, level: float) -> int:
     """The first lag whose correlation is below `level`, or n."""
     level *= covariance[lane]
     lag = 1
@@ -38,8 +37,8 @@ def first_below(covariance: Array, lane: int, n: int, level: float) -> int:
 
 
 @subroutine
-def crossing(covariance: Array, lane: int, n: int, level: float) -> float:
-    lag = first_below(covariance, lane, n, level - TIE)
+def _crossing(covariance: Array, lane: int, n: int, level: float) -> float:
+    lag = _first_below(covariance, lane, n, level - TIE)
     if lag == n:
         return n - 1.0
     before, after = covariance[(lag - 1) * LANES64 + lane], covariance[lag * LANES64 + lane]
@@ -47,7 +46,7 @@ def crossing(covariance: Array, lane: int, n: int, level: float) -> float:
 
 
 @subroutine
-def first_minimum(x: Array, lane: int, start: int, stop: int, margin: float) -> int:
+def _first_minimum(x: Array, lane: int, start: int, stop: int, margin: float) -> int:
     """The first position from `start` that lies `margin` below both neighbours, or `stop`."""
     for k in range(start, stop - 1):
         at = k * LANES64 + lane
@@ -57,7 +56,7 @@ def first_minimum(x: Array, lane: int, start: int, stop: int, margin: float) -> 
 
 
 @subroutine
-def spectral_features(power: Array, lane: int, n: int, size: int) -> tuple[float, float]:
+def _spectral_features(power: Array, lane: int, n: int, size: int) -> tuple[float, float]:
     """low_freq_power and median_freq. They are defined on every second bin of `power`."""
     low = total = 0.0
     for k in range(1, size // 4 + 1):
@@ -72,7 +71,7 @@ def spectral_features(power: Array, lane: int, n: int, size: int) -> tuple[float
 
 
 @subroutine
-def lagged_dependence(z: Array, n: int, covariance: Array, n_lags: int, out: Array) -> None:
+def _lagged_dependence(z: Array, n: int, covariance: Array, n_lags: int, out: Array) -> None:
     """For lags from 1, what orders them as Gaussian mutual information does: -(1 - r^2)."""
     head_mean = tail_mean = head_squares = tail_squares = full(0, np.float64, ONE)
     for count in range(1, n):
@@ -84,20 +83,48 @@ def lagged_dependence(z: Array, n: int, covariance: Array, n_lags: int, out: Arr
         if lag <= n_lags:
             products = load(covariance, lag * LANES64) - head_mean * tail_mean * count
             squares = head_squares * tail_squares
-            explained = where(squares > 0, products * products / squares, np.nan)
+            # A constant part has no correlation. Like pycatch22, count that as a perfect one.
+            explained = where(squares > 0, products * products / squares, 1)
             store(out, lag * LANES64, 0 - maximum(1e-12, 1 - explained))
+
+
+@subroutine
+def timescales(
+    z: Array, n: int, n_lanes: int, covariance: Array, power: Array, size: int, table: Array
+) -> None:
+    """Everything that follows from the `autocovariance` of z. `power` is overwritten."""
+    for lane in range(n_lanes):
+        table[slot.ACF_TIMESCALE + lane] = _crossing(covariance, lane, n, 1 / math.e)
+        table[slot.WHITEN_TIMESCALE + lane] = _crossing(covariance, lane, n, 0.0)
+        table[slot.EMBEDDING_LAG + lane] = min(_first_below(covariance, lane, n, TIE), n // 10)
+        table[slot.DECIMATION + lane] = min(_first_below(covariance, lane, n, -TIE), n // 50)
+        if n >= 3:
+            table[slot.ACF_FIRST_MIN + lane] = _first_minimum(covariance, lane, 1, n, TIE * n)
+            low, median = _spectral_features(power, lane, n, size)
+            table[slot.LOW_FREQ_POWER + lane], table[slot.MEDIAN_FREQ + lane] = low, median
+    n_lags, dependence = min(_MAX_AMI_LAG, (n + 1) // 2), power
+    _lagged_dependence(z, n, covariance, n_lags, dependence)
+    for lane in range(n_lanes):
+        lag = _first_minimum(dependence, lane, 2, n_lags + 1, TIE / 100)
+        table[slot.AMI_TIMESCALE + lane] = min(lag, n_lags)
+
+
+@subroutine
+def whiten_timescale(covariance: Array, n: int, n_lanes: int, table: Array) -> None:
+    """From the covariance of n differences, and the crossing of z that `timescales` left."""
+    for lane in range(n_lanes):
+        lag = _crossing(covariance, lane, n, 0.0) if covariance[lane] > TIE * TIE * n else np.nan
+        table[slot.WHITEN_TIMESCALE + lane] = lag / table[slot.WHITEN_TIMESCALE + lane]
 
 
 @subroutine
 def make_spline_basis(n: int, basis: Array) -> None:
     """Orthonormal rows that span the cubic splines with a knot at n // 2 - 1."""
+    for t in range(n):
+        u = (t - (n // 2 - 1)) / n
+        for term, value in enumerate((1.0, u, u * u, u * u * u, abs(u * u * u))):
+            basis[term, t] = value
     for term in range(SPLINE_TERMS):
-        for t in range(n):
-            u = (t - (n // 2 - 1)) / n
-            if term == SPLINE_TERMS - 1:
-                basis[term, t] = abs(u * u * u)
-            else:
-                basis[term, t] = u * basis[term - 1, t] if term else 1.0
         for other in range(term + 1):
             product = 0.0
             for t in range(n):

@@ -6,6 +6,7 @@ import numpy as np
 
 from shortts import _dispatch
 from shortts._kernels import autocovariance, catch22
+from shortts._kernels.catch22_table import FEATURES
 from shortts._kernels.simd import LANES64
 from shortts._memory import check_fits
 from shortts._options import check_flag
@@ -14,7 +15,7 @@ from shortts.panel import Block, Panel
 from shortts.transformers._base import SeriesToTable
 from shortts.transformers._channel_scaler import channel_moments
 
-CATCH22_NAMES = catch22.FEATURES[:22]
+CATCH22_NAMES = FEATURES[:22]
 
 
 def catch22_ns(n_steps: float) -> float:
@@ -31,7 +32,7 @@ def fill_catch22(values: Array, starts: Array, lengths: Array, out: Array) -> No
     starts = np.arange(0, values.size, width).reshape(n_series, n_channels, 1) + starts
     lengths = np.broadcast_to(lengths, starts.shape).ravel()
     order = np.argsort(lengths, kind="stable")
-    size = max(4, 1 << (2 * int(lengths[order[-1]]) - 1).bit_length())
+    size = autocovariance.transform_size(2 * int(lengths[order[-1]]))
     remedy = "Shorten the series, or cut them into windows."
     check_fits((4, size, LANES64), np.float64, what="The workspace of catch22", remedy=remedy)
     spans, tables = (starts.ravel(), lengths, order), autocovariance.make_tables(size)
@@ -80,7 +81,7 @@ class Catch22(SeriesToTable):
         self.n_jobs = n_jobs
 
     def _fit(self, panel: Panel, y: Any) -> None:
-        self.features_ = catch22.FEATURES if check_flag("catch24", self.catch24) else CATCH22_NAMES
+        self.features_ = FEATURES if check_flag("catch24", self.catch24) else CATCH22_NAMES
         self.mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
