@@ -6,6 +6,7 @@ each end, merges their sorted runs instead of starting anew. `make_plan` finds t
 
 import numpy as np
 
+from shortts._kernels.lanes import SQUARE64, gather, scatter
 from shortts._kernels.simd import (
     LANES64,
     ONE,
@@ -16,6 +17,7 @@ from shortts._kernels.simd import (
     load,
     maximum,
     minimum,
+    scratch,
     store,
     subroutine,
     where,
@@ -103,10 +105,11 @@ def _mean(runs: Array, run: int, size: int) -> Vector:
 
 
 @subroutine
-def interval_quantiles(x: Array, plan: Array, centre: bool, runs: Array, features: Array) -> None:
+def interval_quantiles(x: Array, plan: Array, as_quant: bool, runs: Array, features: Array) -> None:
     """Write each interval's evenly spaced quantiles, or its median if it asks for one.
 
-    With `centre`, every second quantile has the interval's mean taken off.
+    `as_quant` interpolates, and takes the interval's mean off every second quantile. Otherwise
+    each is the value at the rank below.
     """
     for i in range(len(plan)):
         size, run, count = plan[i, SIZE], plan[i, RUN], plan[i, COUNT]
@@ -118,7 +121,22 @@ def interval_quantiles(x: Array, plan: Array, centre: bool, runs: Array, feature
         if count == 1:
             store(features, at, _quantile(runs, run, size, (size - 1) / 2))
             continue
-        mean = _mean(runs, run, size) if centre else full(0, np.float64, ONE)
+        mean = _mean(runs, run, size) if as_quant else full(0, np.float64, ONE)
         for q in range(count):
-            value = _quantile(runs, run, size, q * (size - 1) / (count - 1))
+            position = q * (size - 1) / (count - 1)
+            value = _quantile(runs, run, size, position if as_quant else np.floor(position))
             store(features, at + q * LANES64, value - mean if q % 2 else value)
+
+
+def order_statistics(values: Array, plan: Array, out: Array) -> None:
+    """Fill columns by channel, interval and rank."""
+    n_series, n_channels, width = values.shape
+    n_columns = out.shape[1] // n_channels
+    x = scratch((width + LANES64) * LANES64, np.float64)
+    runs = scratch(runs_size(plan), np.float64)
+    features = scratch((n_columns + LANES64) * LANES64, np.float64)
+    for row in range(0, n_series, LANES64):
+        for c in range(n_channels):
+            gather(values, row, c, SQUARE64, x)
+            interval_quantiles(x, plan, np.bool_(False), runs, features)
+            scatter(features, n_columns, SQUARE64, out, row, c * n_columns)
