@@ -1,5 +1,7 @@
 """The estimators that the shared contract tests run over: every public one that takes series."""
 
+from importlib.util import find_spec
+
 import pytest
 
 import shortts
@@ -12,17 +14,20 @@ QUICK = {
     "HDCTimeEncoder": {"n_features": 840},
     "MultiRocket": {"n_features": 2016},
     "Rocket": {"n_kernels": 300},
+    "TSFresh": {"features": "minimal"},
 }
 # These keep a missing value missing.
 KEEP_GAPS = {"RawVectorizer", "ChannelScaler"}
 # These give NaN for a channel with no observed value, or for a feature that is undefined.
-MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats"}
+MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats", "Catch22"}
 # These standardise or difference each series, so that its level is not theirs to see.
-PER_SERIES = {"Rocket", "SAX", "Difference", "Derivative"}
+PER_SERIES = {"Rocket", "Catch22", "SAX", "Difference", "Derivative"}
+# These need a package that is not installed.
+ABSENT = {name for name, needs in {"TSFresh": "tsfresh"}.items() if not find_spec(needs)}
 
 
 def _public(base):
-    found = (getattr(shortts, name) for name in shortts.__all__)
+    found = (getattr(shortts, name) for name in shortts.__all__ if name not in ABSENT)
     return [kind for kind in found if isinstance(kind, type) and issubclass(kind, base)]
 
 

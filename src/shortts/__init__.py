@@ -6,13 +6,15 @@ from shortts.choose._regimes import Regime, regime
 from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
-from shortts.panel import Panel, as_panel
+from shortts.panel import Panel, as_panel, from_long, from_wide, read_ts, read_ucr
+from shortts.transformers._catch22 import Catch22
 from shortts.transformers._channel_scaler import ChannelScaler
 from shortts.transformers._differences import Derivative, Difference
 from shortts.transformers._ema import EMA
 from shortts.transformers._fourier import Fourier
 from shortts.transformers._hdc import HDCTimeEncoder
 from shortts.transformers._hydra import Hydra
+from shortts.transformers._intervals import IntervalFeatures
 from shortts.transformers._minirocket import MiniRocket
 from shortts.transformers._multirocket import MultiRocket
 from shortts.transformers._piecewise import PAA, SAX
@@ -21,6 +23,7 @@ from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._rocket import Rocket
 from shortts.transformers._sparse_scaler import SparseScaler
 from shortts.transformers._summary import NaNSafeDerived, SummaryStats
+from shortts.transformers._tsfresh import TSFresh
 from shortts.windows import (
     ChronologicalSplit,
     WindowedClassifier,
@@ -39,6 +42,7 @@ __all__ = [
     "SAX",
     "BlendClassifier",
     "BlendRegressor",
+    "Catch22",
     "ChannelScaler",
     "ChronologicalSplit",
     "Derivative",
@@ -46,6 +50,7 @@ __all__ = [
     "Fourier",
     "HDCTimeEncoder",
     "Hydra",
+    "IntervalFeatures",
     "LOORidgeClassifier",
     "LOORidgeRegressor",
     "MiniRocket",
@@ -58,6 +63,7 @@ __all__ = [
     "Rocket",
     "SparseScaler",
     "SummaryStats",
+    "TSFresh",
     "WindowedClassifier",
     "WindowedRegressor",
     "Windower",
@@ -67,7 +73,11 @@ __all__ = [
     "dtw",
     "dtw_path",
     "energy_distance",
+    "from_long",
+    "from_wide",
     "pairwise_dtw",
+    "read_ts",
+    "read_ucr",
     "recommend",
     "regime",
     "select_windows",

@@ -54,7 +54,7 @@ def test_kernel_equals_reference(variant):
     for seed in range(24):
         series = messy(seed, longest=150)
         fitted, longest = clone(variant).fit(series), max(x.shape[1] for x in series)
-        expected = [expected_from(fitted, bridge(x, fitted.mean_), longest) for x in series]
+        expected = [expected_from(fitted, bridge(x, fitted.channel_mean_), longest) for x in series]
         found = fitted.transform(series)
         assert found.lengths.tolist() == [x.shape[1] for x in expected]
         assert_allclose(found, padded(expected), atol=1e-10)

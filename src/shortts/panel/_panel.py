@@ -196,6 +196,15 @@ class Panel:
         """
         return _export.to_long(self, library)
 
+    def with_values(self, values: SeriesLike, *, keep_times: bool = True) -> "Panel":
+        """Other values for the same series and channels, under the same labels."""
+        times = self._times if keep_times else None
+        result = Panel(values, ids=self._ids, times=times, channel_names=self._channel_names)
+        result._origin = self._origin
+        if not keep_times:
+            result._origin = self._origin._replace(time_zone=None, time_order=())
+        return result
+
     def describe(self, row: int) -> str:
         """How messages name one series."""
         return f"Series {row}" if self._ids is None else f"Series {row} (id {self._ids[row]})"

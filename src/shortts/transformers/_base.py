@@ -16,6 +16,8 @@ from shortts.panel._contract import SeriesEstimator
 from shortts.panel._read import is_pandas
 from shortts.transformers._names import channel_labels
 
+_SMALL_NS = 4e5
+
 
 class _SeriesTransformer(TransformerMixin, SeriesEstimator):
     n_jobs: int | None = None
@@ -45,23 +47,39 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
         self._remember_input(X, panel)
         return panel
 
+    def _as_one_block(self, X: SeriesLike) -> Block | None:
+        """X as a Block, if it is a finite array of the training shape and too small for threads.
+
+        For such input, building a Panel and sharing out its rows takes longer than the work.
+        """
+        shape = getattr(self, "shape_in_", None)
+        if type(X) is not np.ndarray or shape is None or X.shape[1:] != shape[1:]:
+            return None
+        if X.dtype != np.float64 or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
+            return None
+        if not np.isfinite(X).all():
+            return None
+        values = np.ascontiguousarray(X if X.ndim == 3 else X[:, None])
+        return Block(slice(0, len(X)), values, np.array([shape[-1]]).repeat(len(X)), False)
+
+    def _allocate(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        remedy = "Transform X in batches of rows, or ask for fewer features."
+        return allocate(shape, dtype, what=f"The output of {type(self).__name__}", remedy=remedy)
+
+    def _for_each_block(self, work: Callable[[Block], None], panel: Panel) -> None:
+        def work_on_rows(rows: slice) -> None:
+            for block in panel.blocks(rows):
+                work(block)
+
+        row_ns = self._row_ns(int(panel.lengths.sum()) / len(panel))
+        _dispatch.map_rows(work_on_rows, len(panel), row_ns=row_ns, n_jobs=self.n_jobs)
+
     def _run(
         self, fill: Callable[[Block, Array], None], panel: Panel, shape: tuple[int, ...], dtype: Any
     ) -> Array:
         """Allocate an output of `shape` for each series, and have `fill` write it by blocks."""
-        out = allocate(
-            (len(panel), *shape),
-            dtype,
-            what=f"The output of {type(self).__name__}",
-            remedy="Transform X in batches of rows, or ask for fewer features.",
-        )
-
-        def work(rows: slice) -> None:
-            for block in panel.blocks(rows):
-                fill(block, out[block.rows])
-
-        row_ns = self._row_ns(int(panel.lengths.sum()) / len(panel))
-        _dispatch.map_rows(work, len(panel), row_ns=row_ns, n_jobs=self.n_jobs)
+        out = self._allocate((len(panel), *shape), dtype)
+        self._for_each_block(lambda block: fill(block, out[block.rows]), panel)
         return out
 
     def _channel_labels(self) -> list[str]:
@@ -92,7 +110,12 @@ class _Tabulator(_SeriesTransformer):
     n_features_out_: int
 
     def transform(self, X: SeriesLike) -> Array:
-        return self._tabulate(self._read(X))
+        block = self._as_one_block(X)
+        if block is None:
+            return self._tabulate(self._read(X))
+        out = self._allocate((len(X), self.n_features_out_), self._dtype)
+        self._fill(block, out)
+        return out
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
         return self._tabulate(self._fit_panel(X, y))

@@ -59,7 +59,7 @@ class Catch22(SeriesToTable):
     ----------
     features_ : tuple of str
         The features of one channel.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References
@@ -82,11 +82,11 @@ class Catch22(SeriesToTable):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         self.features_ = FEATURES if check_flag("catch24", self.catch24) else CATCH22_NAMES
-        self.mean_, _ = channel_moments(panel)
+        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        block = block.bridged(self.mean_)
+        block = block.bridged(self.channel_mean_)
         fill_catch22(block.values, np.zeros(1, np.int64), block.lengths[:, None, None], out)
 
     def _row_ns(self, n_steps: float) -> float:

@@ -29,7 +29,7 @@ class Difference(Filter):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     Examples
@@ -79,7 +79,7 @@ class Derivative(Filter):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References

@@ -32,7 +32,7 @@ class EMA(Filter):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     Examples

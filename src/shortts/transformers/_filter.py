@@ -21,10 +21,10 @@ class Filter(SeriesToSeries):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         self._configure(panel)
-        self.mean_, _ = channel_moments(panel)
+        self.channel_mean_, _ = channel_moments(panel)
 
     def _fill(self, block: Block, out: Array) -> None:
-        self._filter(block.bridged(self.mean_), out)
+        self._filter(block.bridged(self.channel_mean_), out)
 
     def _row_ns(self, n_steps: float) -> float:
         return 0.5 * self.n_channels_in_ * n_steps

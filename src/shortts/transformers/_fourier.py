@@ -33,7 +33,7 @@ class Fourier(Filter):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     Examples

@@ -101,7 +101,7 @@ class IntervalFeatures(SeriesToTable):
     summaries_ : tuple
     columns_ : ndarray of shape (n_features_out_ // n_channels,)
         The position in `summaries_` of the summary behind each of a channel's columns.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References
@@ -156,7 +156,7 @@ class IntervalFeatures(SeriesToTable):
         _check_count(int(widths.sum()))
         self.intervals_, self.summaries_ = intervals, summaries
         self.columns_ = np.repeat(np.indices(widths.shape)[1], widths.ravel())
-        self.mean_, _ = channel_moments(panel)
+        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.columns_)
 
     def _lay_out(self, n_steps: int) -> Array:
@@ -176,7 +176,7 @@ class IntervalFeatures(SeriesToTable):
         return layout.random(n_steps, count, min_size, max_size, rng)
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.bridged(self.mean_), self.n_steps_in_)
+        values = at_length(block.bridged(self.channel_mean_), self.n_steps_in_)
         # The statistics share their passes over the values, so they make one group.
         statistics = [j for j, name in enumerate(self.summaries_) if name in _STATISTICS]
         groups = [[j] for j in range(len(self.summaries_)) if j not in statistics]

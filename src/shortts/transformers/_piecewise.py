@@ -116,7 +116,7 @@ class PAA(_Piecewise):
     ----------
     n_intervals_ : int or None
         None if `window` is set.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References
@@ -178,7 +178,7 @@ class SAX(_Piecewise):
     thresholds_ : ndarray of shape (n_bins - 1,)
     levels_ : ndarray of shape (n_bins,)
         The median of each bin, which `inverse_transform` gives for its symbol.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References

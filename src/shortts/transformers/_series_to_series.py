@@ -7,11 +7,9 @@ import numpy as np
 
 from shortts import _dispatch
 from shortts._kernels import padding
-from shortts._memory import allocate
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel
 from shortts.panel._contract import plain_shape
-from shortts.panel._panel import _BLOCK_SIZE
 from shortts.panel._read import Found, is_pandas
 from shortts.panel._storage import Packed
 from shortts.transformers._base import _SeriesTransformer
@@ -25,12 +23,6 @@ def _and_pad(fill: Fill, lengths: Array) -> Fill:
         _dispatch.call(padding.pad, lengths[block.rows], out=out)
 
     return fill_and_pad
-
-
-def _all_finite(values: Array) -> bool:
-    answer = np.empty(1, bool)
-    _dispatch.call(padding.all_finite, values.ravel(), out=answer)
-    return bool(answer[0])
 
 
 class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -54,34 +46,13 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
 
     def transform(self, X: SeriesLike) -> Any:
         """Transform each series."""
-        if not self._is_one_clean_block(X):
+        block = self._as_one_block(X)
+        if block is None:
             return self._map(self._fill, X, self._read(X))
-        # Building a Panel and sharing out its rows would take longer than the work itself.
-        values = X if X.ndim == 3 else X[:, None]
-        n_series, n_channels, n_steps = values.shape
-        shape = (n_series, n_channels, self._length_out(n_steps))
-        out = self._allocate(shape, self._dtype_out())
-        lengths = np.empty(n_series, np.int64)
-        lengths.fill(n_steps)
-        self._fill(Block(slice(0, n_series), values, lengths, False), out)
+        n_series, n_channels, n_steps = block.values.shape
+        out = self._allocate((n_series, n_channels, self._length_out(n_steps)), self._dtype_out())
+        self._fill(block, out)
         return out if X.ndim == 3 else out[:, 0]
-
-    def _is_one_clean_block(self, X: SeriesLike) -> bool:
-        """Whether X is a small, finite array of the training shape, as the kernels take it."""
-        fitted_shape = getattr(self, "shape_in_", None)
-        return (
-            type(X) is np.ndarray
-            and fitted_shape is not None
-            and X.shape[1:] == fitted_shape[1:]
-            and 0 < X.size <= _BLOCK_SIZE
-            and X.dtype == np.float64
-            and X.flags.c_contiguous
-            and _all_finite(X)
-        )
-
-    def _allocate(self, shape: tuple[int, ...], dtype: Any) -> Array:
-        what = f"The output of {type(self).__name__}"
-        return allocate(shape, dtype, what=what, remedy="Transform X in batches of rows.")
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
         """Fit and transform, reading X once."""
@@ -106,8 +77,7 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
         else:
             out = self._run(_and_pad(fill, lengths), panel, (panel.n_channels, width), np.float64)
         if shape is None or isinstance(out, Found):
-            times = panel.times if self._keeps_times else None
-            return Panel(out, ids=panel.ids, times=times, channel_names=panel.channel_names)
+            return panel.with_values(out, keep_times=self._keeps_times)
         if len(shape) == 3:
             return out
         if not is_pandas(X):
@@ -121,16 +91,14 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
         starts = ends - lengths
         packed = self._allocate((panel.n_channels, ends[-1]), np.float64)
 
-        def work(rows: slice) -> None:
-            for block in panel.blocks(rows):
-                kept = lengths[block.rows]
-                width = max(kept.max(), self._length_out(block.values.shape[2]))
-                out = np.empty((len(kept), panel.n_channels, width))
-                fill(block, out)
-                _dispatch.call(padding.pack, out, kept, starts[block.rows], out=packed)
+        def work(block: Block) -> None:
+            kept = lengths[block.rows]
+            width = max(kept.max(), self._length_out(block.values.shape[2]))
+            out = np.empty((len(kept), panel.n_channels, width))
+            fill(block, out)
+            _dispatch.call(padding.pack, out, kept, starts[block.rows], out=packed)
 
-        row_ns = self._row_ns(int(panel.lengths.sum()) / len(panel))
-        _dispatch.map_rows(work, len(panel), row_ns=row_ns, n_jobs=self.n_jobs)
+        self._for_each_block(work, panel)
         return Found(Packed(packed, starts), lengths.copy())
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

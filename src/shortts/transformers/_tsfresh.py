@@ -64,7 +64,7 @@ class TSFresh(SeriesToTable):
     feature_set_ : str
     features_ : tuple of str
         tsfresh's own names for the features of one channel.
-    mean_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         What stands in for a channel with no observed value.
 
     References
@@ -87,11 +87,11 @@ class TSFresh(SeriesToTable):
         self.feature_set_ = check_choice("features", self.features, _SETS)
         # The columns depend on the set alone, so any series reveals them.
         self.features_ = tuple(_extract([np.arange(3.0)], self.feature_set_).columns)
-        self.mean_, _ = channel_moments(panel)
+        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        block = block.bridged(self.mean_)
+        block = block.bridged(self.channel_mean_)
         pairs = zip(block.values, block.lengths, strict=True)
         channels = [x[:length] for series, length in pairs for x in series]
         # tsfresh holds a tuple for every number, so it gets a few channels at a time.

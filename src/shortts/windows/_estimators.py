@@ -62,7 +62,7 @@ class _Windowed(MetaEstimatorMixin, SeriesEstimator):
         estimator = clone(self.estimator)
         self._suit(estimator)
         self.length_ = min(length, int(panel.lengths.max()))
-        self.channel_means_ = channel_moments(panel)[0]
+        self.channel_mean_ = channel_moments(panel)[0]
 
         counts = self._count_windows(panel.lengths)
         windows = allocate(
@@ -100,7 +100,7 @@ class _Windowed(MetaEstimatorMixin, SeriesEstimator):
     def _locate(self, block: Block) -> tuple[Array, Array, Array]:
         """A view of every possible window, and the row and start of each that is used."""
         if not self.keeps_gaps_:
-            block = block.bridged(self.channel_means_)
+            block = block.bridged(self.channel_mean_)
         values, lengths = block.values, block.lengths
         if lengths.min() < self.length_:
             steps = np.arange(max(self.length_, values.shape[2]))
@@ -164,7 +164,7 @@ class WindowedClassifier(ClassifierMixin, _Windowed):
     classes_ : ndarray of shape (n_classes,)
     length_, stride_ : int
     flatten_, keeps_gaps_ : bool
-    channel_means_ : ndarray of shape (n_channels,)
+    channel_mean_ : ndarray of shape (n_channels,)
         They stand in for a channel with no value, where gaps are interpolated.
 
     Examples
@@ -233,7 +233,7 @@ class WindowedRegressor(RegressorMixin, _Windowed):
     Attributes
     ----------
     estimator_ : regressor
-    length_, stride_, flatten_, keeps_gaps_, channel_means_
+    length_, stride_, flatten_, keeps_gaps_, channel_mean_
         See `WindowedClassifier`.
 
     Examples
