@@ -9,16 +9,7 @@ from shortts._typing import Array
 from shortts.models._columns import ColumnScale
 from shortts.models._ridge import DEFAULT_ALPHAS, class_targets
 from shortts.models._ridge_solvers import gram_matrix, solve, solve_gram
-
-
-def _holds_classes(y: Array, task: str) -> bool:
-    if task != "auto":
-        return task == "classification"
-    if y.dtype.kind not in "fiu":
-        return True
-    # Whole numbers are labels, unless most of them are distinct, as counts and prices are.
-    is_whole = y.ndim == 1 and bool(np.all(y == np.round(y)))
-    return is_whole and len(np.unique(y)) <= max(2, len(y) // 2)
+from shortts.models._targets import holds_classes
 
 
 def _folds(labels: Array) -> list[tuple[Array, Array]]:
@@ -49,7 +40,7 @@ def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[flo
 def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Array:
     """A score for each scale's features, the higher the better."""
     y = np.asarray(y)
-    if not _holds_classes(y, task):
+    if not holds_classes(y, task):
         if selection == "vote":
             raise ValueError('selection="vote" needs class labels. Use selection="loo".')
         targets = check_array(y, ensure_2d=False, input_name="y").reshape(len(y), -1)
