@@ -1,0 +1,82 @@
+"""The pipelines that `compare` tries."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+
+from shortts.choose._features import is_estimator
+from shortts.choose._recommend import recommend
+from shortts.choose._regimes import regime
+from shortts.transformers._names import make_unique
+from shortts.transformers._raw import RawVectorizer
+from shortts.transformers._series_to_series import SeriesToSeries
+
+BASELINE = "baseline"
+_NEED_AN_EXTRA = ("TS2Vec", "TSFresh")
+
+
+def make_pipelines(candidates: Any, n_steps: int, task: str, seed: int) -> dict[str, Any]:
+    """An unfitted, seeded estimator for each row's name, the baseline first."""
+    recommended = recommend(n_steps, task=task, random_state=seed)
+    named = _defaults(recommended, n_steps) if candidates is None else _named(candidates)
+    trivial = DummyClassifier() if task == "classification" else DummyRegressor()
+    pipelines = {BASELINE: Pipeline([("model", trivial)])}
+    names = make_unique((name for name, _ in named), reserved=[BASELINE])
+    for name, (_, candidate) in zip(names, named, strict=True):
+        if not hasattr(candidate, "predict"):
+            candidate = clone(recommended).set_params(representation=_to_table(candidate))
+        pipelines[name] = _seeded(clone(candidate), seed)
+    return pipelines
+
+
+def _defaults(recommended: Pipeline, n_steps: int) -> list[tuple[str, Any]]:
+    # The regimes give public names, and the package is whole by the time that this runs.
+    public = importlib.import_module("shortts")
+    names = dict.fromkeys(["RawVectorizer", *regime(n_steps).alternatives])
+    others = [(name, getattr(public, name)()) for name in names if name not in _NEED_AN_EXTRA]
+    return [(f"recommend({n_steps})", recommended), *others]
+
+
+def _named(candidates: Any) -> list[tuple[str, Any]]:
+    if isinstance(candidates, Mapping):
+        names, listed = list(map(str, candidates)), list(candidates.values())
+    else:
+        names = []
+        listed = list(candidates) if isinstance(candidates, list | tuple) else [candidates]
+    if not listed:
+        raise ValueError("candidates is empty. Give at least one, or None for the defaults.")
+    for one in listed:
+        if not (is_estimator(one) and (hasattr(one, "predict") or hasattr(one, "transform"))):
+            raise ValueError(
+                "Each candidate must be a transformer or an estimator, such as shortts.Quant() "
+                f"with its parentheses; got {one!r}."
+            )
+    return list(zip(names or map(_name, listed), listed, strict=True))
+
+
+def _name(candidate: Any) -> str:
+    if isinstance(candidate, Pipeline):
+        return " > ".join(_name(step) for _, step in candidate.steps if is_estimator(step))
+    if isinstance(candidate, FeatureUnion):
+        return " + ".join(_name(part) for _, part in candidate.transformer_list)
+    # The options tell two of a class apart, as long as they leave the table readable.
+    text = " ".join(repr(candidate).split()).removesuffix("()")
+    return text if len(text) <= 40 else type(candidate).__name__
+
+
+def _to_table(transformer: Any) -> Any:
+    last = transformer
+    while isinstance(last, Pipeline):
+        last = last.steps[-1][1]
+    gives_series = isinstance(last, SeriesToSeries)
+    return make_pipeline(transformer, RawVectorizer()) if gives_series else transformer
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    options = estimator.get_params()
+    unset = (k for k in options if k.rpartition("__")[2] == "random_state" and options[k] is None)
+    return estimator.set_params(**dict.fromkeys(unset, seed))

@@ -1,0 +1,78 @@
+"""Reading the X, y and scoring of compare, diagnose and importance."""
+
+import sys
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.metrics import get_scorer
+
+from shortts._typing import Array, SeriesLike
+from shortts.panel import Panel, as_panel
+from shortts.panel._contract import plain_shape
+from shortts.panel._read import column_names, is_pandas
+
+
+def read_series(X: SeriesLike) -> Panel:
+    panel = as_panel(X)
+    if not panel.lengths.any():
+        raise ValueError("X is empty: it has no observed value.")
+    return panel
+
+
+def read_target(y: Any, panel: Panel) -> Array:
+    """y as an array with a row for each series."""
+    target = np.asarray(y)
+    if target.ndim not in (1, 2) or len(target) != len(panel):
+        raise ValueError(
+            f"y must hold one label for each of the {len(panel)} series; got shape {target.shape}. "
+            "If X is a long table, pass it through shortts.from_long first."
+        )
+    if pandas := sys.modules.get("pandas"):
+        missing = pandas.isna(target)
+    else:
+        missing = (target != target) | (target == np.array(None))
+    if missing.any():
+        row = np.argwhere(missing)[0, 0]
+        raise ValueError(f"{panel.describe(row)} has no label in y. Leave such series out.")
+    if target.dtype == object and not isinstance(target.flat[0], str):
+        target = np.array(target.tolist())
+    return target[:, 0] if target.shape[1:] == (1,) else target
+
+
+def read_scoring(scoring: Any) -> tuple[Any, str]:
+    """A scorer, and its name."""
+    if isinstance(scoring, str):
+        return get_scorer(scoring), scoring
+    if not callable(scoring):
+        raise ValueError(
+            "scoring must be the name of one scikit-learn score, or a function of "
+            f"(estimator, X, y); got {scoring!r}."
+        )
+    return scoring, getattr(scoring, "__name__", "score")
+
+
+def channel_names(panel: Panel) -> tuple[str, ...]:
+    return panel.channel_names or tuple(f"ch{c}" for c in range(panel.n_channels))
+
+
+def shaped_like(X: SeriesLike, panel: Panel, values: Array) -> Any:
+    """Other `values` for the series of `panel`, all or some of X, in the kind of container X is.
+
+    Estimators from other libraries take only the kind that they were fitted on.
+    """
+    shape, columns = plain_shape(X, panel), column_names(X)
+    if shape and columns is None:
+        return values.reshape(len(values), *shape[1:])
+    if shape and is_pandas(X):
+        return type(X)(values[:, 0], index=panel.ids, columns=X.columns)
+    if shape:
+        backend = nw.get_native_namespace(nw.from_native(X))
+        return nw.from_numpy(values[:, 0], schema=columns, backend=backend).to_native()
+    series = [one[:, : max(length, 1)] for one, length in zip(values, panel.lengths, strict=True)]
+    if isinstance(X, list | tuple):
+        return [one[0] for one in series] if np.ndim(X[0]) == 1 else series
+    if is_pandas(X) and columns and len(columns) == panel.n_channels:
+        cells = {name: [one[c] for one in series] for c, name in enumerate(columns)}
+        return type(X)(cells, index=panel.ids)
+    return Panel(series, ids=panel.ids, times=panel.times, channel_names=panel.channel_names)
