@@ -1,0 +1,123 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+import shortts as st
+
+matplotlib = pytest.importorskip("matplotlib")
+matplotlib.use("Agg")
+pyplot = pytest.importorskip("matplotlib.pyplot")
+
+# As mathematics this is a syntax error, and a legend would hide it for its underscore.
+AWKWARD = r"_$\nonsense{$"
+X = np.random.default_rng(0).normal(size=(40, 2, 8))
+PANEL, y = st.as_panel(X, channel_names=["a", AWKWARD]), X[:, 1, 3] > 0
+
+
+@pytest.fixture(autouse=True)
+def _draw_and_close():
+    yield
+    figures = list(map(pyplot.figure, pyplot.get_fignums()))
+    pyplot.close("all")
+    for figure in figures:
+        figure.canvas.draw()
+
+
+def model():
+    return make_pipeline(st.RawVectorizer(), st.LOORidgeClassifier())
+
+
+def texts(artists):
+    return [artist.get_text() for artist in artists]
+
+
+def test_series_shows_each_class_and_its_mean():
+    given = pyplot.subplots()[1]
+    ax = st.plot.series(PANEL, np.where(y, "b", AWKWARD), channel=AWKWARD, max_series=6, ax=given)
+    assert ax is given
+    assert len(ax.lines) == 6 + 2 * 2  # Each mean has an outline.
+    assert_allclose(ax.lines[-1].get_ydata(), X[y, 1].mean(axis=0))
+    assert texts(ax.get_legend().get_texts()) == [AWKWARD, "b"]
+
+
+def test_series_takes_gaps_unequal_lengths_and_quantities():
+    ax = st.plot.series([[1, np.nan, 3], [3]])
+    assert_array_equal(ax.lines[-1].get_ydata(), [2, np.nan, 3])
+    names = texts(st.plot.series(X, np.arange(40)).get_legend().get_texts())
+    assert names == ["0 to 9", "10 to 19", "20 to 29", "30 to 39"]
+
+
+def test_comparison():
+    result = st.compare(X, y, {AWKWARD: model(), "bad": st.Quant(depth=0)}, random_state=0)
+    ax = st.plot.comparison(result)
+    assert texts(ax.get_yticklabels()) == [AWKWARD, "baseline", "bad"]
+    assert [bar.lines[0].get_xdata()[0] for bar in ax.containers] == [
+        row.score for row in result.rows[:2]
+    ]
+    assert texts(ax.texts) == [*(f"{row.score:.3f}" for row in result.rows[:2]), "failed"]
+
+
+@pytest.mark.parametrize("cells", [True, False])
+def test_importance(cells):
+    found = st.importance(model().fit(PANEL, y), PANEL, y, n_repeats=1, cells=cells)
+    ax = st.plot.importance(found)
+    assert_array_equal(ax.collections[0].get_array(), found.by_cell if cells else [found.by_step])
+    assert texts(ax.get_yticklabels()) == (["a", AWKWARD] if cells else ["all channels"])
+
+
+def test_intervals():
+    def bars(ax):
+        return [[bar.get_x() + 0.5, bar.get_x() + 0.5 + bar.get_width()] for bar in ax.patches]
+
+    features, quant = st.IntervalFeatures(intervals="random").fit(X), st.Quant().fit(X)
+    assert bars(st.plot.intervals(features)) == features.intervals_[:, :2].tolist()
+    expected = quant.intervals_[quant.intervals_[:, 0] == 3, 1:3].tolist()
+    assert bars(st.plot.intervals(quant, view="spectrum")) == expected
+    assert bars(st.plot.intervals(st.Quant().fit([[1]]), view="diff2")) == []
+
+
+def test_scales():
+    encoder = st.HDCTimeEncoder(scale="auto", n_features=84, random_state=0).fit(X, y)
+    curve, chosen = st.plot.scales(encoder).lines
+    assert_array_equal(curve.get_ydata(), -encoder.scale_scores_)
+    assert encoder.candidate_scales_[chosen.get_xdata()[0]] == encoder.scale_
+
+
+def test_alignment_links_the_steps_of_the_path():
+    a, b = [0, 3, np.nan, 1], [0, 0, 3, 0, 1]
+    *links, upper, lower = st.plot.alignment(a, b).lines
+    assert [link.get_xdata().tolist() for link in links] == st.dtw_path(a, b)[0].tolist()
+    assert_allclose(np.diff(upper.get_ydata()), [3, -1, -1])
+    assert upper.get_ydata().min() > lower.get_ydata().max()
+
+
+def test_bad_input_opens_no_figure():
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        st.plot.series(X, channel=2)
+    with pytest.raises(ValueError, match="40 classes"):
+        st.plot.series(X, np.arange(40).astype(str))
+    with pytest.raises(TypeError, match="a fitted Quant or IntervalFeatures"):
+        st.plot.intervals(st.MiniRocket())
+    with pytest.raises(NotFittedError):
+        st.plot.intervals(st.Quant())
+    with pytest.raises(ValueError, match='scale="auto"'):
+        st.plot.scales(st.HDCTimeEncoder(n_features=84).fit(X))
+    assert not pyplot.get_fignums()
+
+
+def test_importing_shortts_loads_no_matplotlib():
+    code = "import shortts, sys; shortts.plot.series; assert 'matplotlib' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_without_matplotlib_the_error_names_the_extra():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "matplotlib", None)
+        patch.delitem(sys.modules, "matplotlib.pyplot")
+        with pytest.raises(ImportError, match=r"shortts\[plot\]"):
+            st.plot.series(X)
