@@ -1,6 +1,10 @@
 """Features for time series, above all very short ones."""
 
-from shortts import datasets
+from shortts import datasets, plot
+from shortts.choose._compare import compare
+from shortts.choose._comparison import Comparison
+from shortts.choose._diagnose import Diagnosis, diagnose
+from shortts.choose._importance import Importance, importance
 from shortts.choose._recommend import recommend
 from shortts.choose._regimes import Regime, regime
 from shortts.distances import dtw, dtw_path, pairwise_dtw
@@ -45,11 +49,14 @@ __all__ = [
     "Catch22",
     "ChannelScaler",
     "ChronologicalSplit",
+    "Comparison",
     "Derivative",
+    "Diagnosis",
     "Difference",
     "Fourier",
     "HDCTimeEncoder",
     "Hydra",
+    "Importance",
     "IntervalFeatures",
     "LOORidgeClassifier",
     "LOORidgeRegressor",
@@ -69,13 +76,17 @@ __all__ = [
     "Windower",
     "Windows",
     "as_panel",
+    "compare",
     "datasets",
+    "diagnose",
     "dtw",
     "dtw_path",
     "energy_distance",
     "from_long",
     "from_wide",
+    "importance",
     "pairwise_dtw",
+    "plot",
     "read_ts",
     "read_ucr",
     "recommend",
