@@ -16,6 +16,8 @@ from tests.reference import ts2vec as reference
 
 torch = pytest.importorskip("torch")
 torch_side = importlib.import_module("shortts.transformers._ts2vec_torch")
+# On networks this small, torch's threads only wait for each other, the longer the busier the host.
+torch.set_num_threads(1)
 
 
 def small(**options):
@@ -94,11 +96,13 @@ def test_any_lengths_train(lengths):
     assert np.isfinite(fitted.transform(series)).all()
 
 
-def test_torchs_global_state_is_neither_read_nor_changed():
-    X, before = walks(10, 9), (torch.get_rng_state(), torch.get_num_threads())
+def test_torchs_global_state_is_neither_read_nor_changed(request):
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(2)
+    X, before = walks(10, 9), torch.get_rng_state()
     expected = small().fit(X).weights_
-    assert torch.equal(torch.get_rng_state(), before[0])
-    assert torch.get_num_threads() == before[1]
+    assert torch.equal(torch.get_rng_state(), before)
+    assert torch.get_num_threads() == 2
     for mode in (torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu")):
         with torch.random.fork_rng(devices=[]), mode():
             torch.rand(1)
