@@ -46,7 +46,9 @@ def run_aeon(method, task):
     filled = []
     for X in (task.X_train, task.X_test):
         series = bridge.transform(st.as_panel(X))
-        filled.append(np.array([np.pad(x, ((0, 0), (0, width - x.shape[1])), "edge") for x in series]))
+        filled.append(
+            np.array([np.pad(x, ((0, 0), (0, width - x.shape[1])), "edge") for x in series])
+        )
     # aeon refuses a series that is nearly, but not exactly, constant.
     for X in filled:
         X[:] = np.where(X.std(axis=2, keepdims=True) < 1e-6, X[..., :1], X)
@@ -84,6 +86,8 @@ def report(title, runs):
 def short_series(options, scores):
     groups = {}
     for task in tasks.short_tasks(options.folder, options.most):
+        if options.tuning and task.half != "tuning":
+            continue
         lengths = "T up to 10" if task.n_steps <= 10 else "T from 11 to 30"
         origin = "really short" if task.name == task.source else "averaged down"
         keys = [(lengths, task.half, origin), (lengths, task.half, "both kinds")]
@@ -102,7 +106,7 @@ def long_series(options, scores):
         groups = {}
         for name, theirs in published[rival].items() if method in options.methods else ():
             task = tasks.load(options.folder / f"{name}.npz")
-            if task.n_steps > 30:
+            if task.n_steps > 30 and (task.half == "tuning" or not options.tuning):
                 run = scores.measure(task, method, runner(method))
                 lengths = "T from 31 to 200" if task.n_steps <= 200 else "T above 200"
                 for key in (f"T above 30, {task.half}", "T above 30, all", f"{lengths}, all"):
@@ -120,6 +124,7 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
     parser.add_argument("--most", type=int, default=1500, help="series in a short set's splits")
     parser.add_argument("--only", choices=("short", "long"))
+    parser.add_argument("--tuning", action="store_true", help="leave the held-out half unseen")
     options = parser.parse_args()
     if not installed("aeon"):
         options.methods = [method for method in options.methods if method not in AEON]

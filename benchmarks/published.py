@@ -41,7 +41,9 @@ def main():
         for name, theirs in published[method].items():
             task = tasks.load(options.folder / f"{name}.npz")
             if task.X_train.shape[1] == 1:
-                pairs.append((theirs, scores.measure(task, method, partial(fit_and_predict, steps))[0]))
+                pairs.append(
+                    (theirs, scores.measure(task, method, partial(fit_and_predict, steps))[0])
+                )
         theirs, ours = 100 * np.mean(pairs, axis=0)
         print(f"| {method} | {len(pairs)} | {theirs:.2f} | {ours:.2f} | {ours - theirs:+.2f} |")
 

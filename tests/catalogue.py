@@ -14,6 +14,7 @@ QUICK = {
     "HDCTimeEncoder": {"n_features": 840},
     "MultiRocket": {"n_features": 2016},
     "Rocket": {"n_kernels": 300},
+    "TS2Vec": {"n_features": 48, "n_hidden": 16, "depth": 2, "max_iter": 2},
     "TSFresh": {"features": "minimal"},
 }
 # These keep a missing value missing.
@@ -23,7 +24,8 @@ MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats", "Catch22"}
 # These standardise or difference each series, so that its level is not theirs to see.
 PER_SERIES = {"Rocket", "Catch22", "SAX", "Difference", "Derivative"}
 # These need a package that is not installed.
-ABSENT = {name for name, needs in {"TSFresh": "tsfresh"}.items() if not find_spec(needs)}
+_NEEDS = {"TSFresh": "tsfresh", "TS2Vec": "torch"}
+ABSENT = {name for name, needs in _NEEDS.items() if not find_spec(needs)}
 
 
 def _public(base):

@@ -75,7 +75,8 @@ import numba, numpy
 from shortts._kernels.simd import LANES64, ONE, load, load_before, store, store_before
 whole = numba.njit(lambda x, at: store(x, 0, load(x, at)))
 part = numba.njit(lambda x, end: store_before(x, 1, end, load_before(x, 0, 0, 2, ONE)))
-for kernel, size, fine, beyond in ((whole, LANES64, 0, 1), (whole, LANES64, 0, -1), (part, 3, 3, 4)):
+cases = (whole, LANES64, 0, 1), (whole, LANES64, 0, -1), (part, 3, 3, 4)
+for kernel, size, fine, beyond in cases:
     kernel(numpy.zeros(size), fine)
     try:
         kernel(numpy.zeros(size), beyond)

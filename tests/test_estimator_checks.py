@@ -10,6 +10,10 @@ OTHERS = [
     st.SparseScaler(),
     st.LOORidgeClassifier(),
     st.LOORidgeRegressor(),
+    st.BlendClassifier(),
+    st.BlendRegressor(),
+    st.AutoClassifier(),
+    st.AutoRegressor(),
 ]
 
 

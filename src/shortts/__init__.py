@@ -1,6 +1,7 @@
 """Features for time series, above all very short ones."""
 
 from shortts import datasets, plot
+from shortts.choose._auto import AutoClassifier, AutoRegressor
 from shortts.choose._compare import compare
 from shortts.choose._comparison import Comparison
 from shortts.choose._diagnose import Diagnosis, diagnose
@@ -8,6 +9,7 @@ from shortts.choose._importance import Importance, importance
 from shortts.choose._recommend import recommend
 from shortts.choose._regimes import Regime, regime
 from shortts.distances import dtw, dtw_path, pairwise_dtw
+from shortts.models._batched import BatchedPipeline
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
 from shortts.panel import Panel, as_panel, from_long, from_wide, read_ts, read_ucr
@@ -27,6 +29,7 @@ from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._rocket import Rocket
 from shortts.transformers._sparse_scaler import SparseScaler
 from shortts.transformers._summary import NaNSafeDerived, SummaryStats
+from shortts.transformers._ts2vec import TS2Vec
 from shortts.transformers._tsfresh import TSFresh
 from shortts.windows import (
     ChronologicalSplit,
@@ -44,6 +47,9 @@ __all__ = [
     "EMA",
     "PAA",
     "SAX",
+    "AutoClassifier",
+    "AutoRegressor",
+    "BatchedPipeline",
     "BlendClassifier",
     "BlendRegressor",
     "Catch22",
@@ -70,6 +76,7 @@ __all__ = [
     "Rocket",
     "SparseScaler",
     "SummaryStats",
+    "TS2Vec",
     "TSFresh",
     "WindowedClassifier",
     "WindowedRegressor",

@@ -1,6 +1,7 @@
 """The one way into compiled code: lazy compilation, the disk cache, row blocks and threads."""
 
 import contextlib
+import contextvars
 import functools
 import hashlib
 import os
@@ -29,6 +30,7 @@ _BLOCKS_PER_THREAD = 4
 _ROW_MULTIPLE = 16
 
 _compiled: dict[tuple[Any, ...], Any] = {}
+_alone = contextvars.ContextVar("alone", default=False)
 
 
 def call(kernel: Kernel, *inputs: Any, out: Array | tuple[Array, ...]) -> None:
@@ -84,13 +86,22 @@ def _build_key() -> str:
 def thread_count(n_jobs: int | None) -> int:
     """The threads that `n_jobs` stands for here: never more than this process's share of cores."""
     check_n_jobs(n_jobs)
-    if n_jobs is None or n_jobs == 1:
+    if n_jobs is None or n_jobs == 1 or _alone.get():
         return 1
     # joblib and Dask tell their workers their share through these two variables.
     cores = min(_core_count(os.getpid()), _limit_from("NUMBA_NUM_THREADS"))
     if n_jobs > 0:
         return int(min(n_jobs, cores))
     return int(max(1, min(cores, _limit_from("OMP_NUM_THREADS")) + 1 + n_jobs))
+
+
+def on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call `function` as if every `n_jobs` in it were 1, for a scheduler that fills the cores."""
+    token = _alone.set(True)
+    try:
+        return function(*arguments)
+    finally:
+        _alone.reset(token)
 
 
 @functools.cache

@@ -16,8 +16,10 @@ def accumulate(table: Array, origins: Array, per_unit: Array, sums: Array) -> No
             sums[2, j] += x * x
 
 
-def standardize(table: Array, means: Array, per_scale: Array, missing: float, out: Array) -> None:
+def standardize(
+    table: Array, means: Array, per_scale: Array, limit: float, missing: float, out: Array
+) -> None:
     for i in range(len(table)):
         for j in range(table.shape[1]):
             x = (table[i, j] - means[j]) * per_scale[j]
-            out[i, j] = missing if np.isnan(x) else x
+            out[i, j] = missing if np.isnan(x) else min(max(x, -limit), limit)

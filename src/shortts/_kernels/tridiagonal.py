@@ -1,4 +1,4 @@
-"""The diagonal of Q (T + alpha I)^-1 Q', for a tridiagonal T and many alphas."""
+"""The diagonal of B (T + alpha I)^-1 B', for a tridiagonal T and many alphas."""
 
 import numpy as np
 
@@ -9,21 +9,30 @@ from shortts._kernels.simd import (
     fma,
     full,
     load_before,
+    load_tile,
+    scratch,
     store_before,
+    store_tile,
 )
 from shortts._typing import Array
 
+_ROWS_AT_ONCE = 4 * LANES64
 
-def inverse_diagonals(basis: Array, multipliers: Array, per_pivot: Array, out: Array) -> None:
-    """Row j of `basis` is column j of Q. T + alpha I = L D L', with a row for each alpha in
-    `multipliers` (the subdiagonal of -L, after a 0), in `per_pivot` (1 / D) and in `out`.
+
+def inverse_diagonals(transposed: Array, multipliers: Array, per_pivot: Array, out: Array) -> None:
+    """`transposed` is B'. T + alpha I = L D L', and each alpha has a row in `multipliers` (a 0,
+    then the subdiagonal of -L), in `per_pivot` (1 / D) and in `out`.
     """
-    n = len(basis)
-    for i in range(0, n, 4 * LANES64):
+    size, n_rows = transposed.shape
+    strip = scratch(size * _ROWS_AT_ONCE, np.float64)
+    for i in range(0, n_rows, _ROWS_AT_ONCE):
+        for j in range(size):
+            column = load_before(transposed, j * n_rows + i, LANES64, transposed.size, FOUR)
+            store_tile(strip, j * _ROWS_AT_ONCE, LANES64, column)
         for alpha in range(len(out)):
             solved = total = full(0, np.float64, FOUR)
-            for j in range(n):
-                column = load_before(basis, j * n + i, LANES64, basis.size, FOUR)
-                solved = fma(broadcast(multipliers, alpha * n + j), solved, column)
-                total = fma(solved * broadcast(per_pivot, alpha * n + j), solved, total)
-            store_before(out, alpha * n + i, (alpha + 1) * n, total)
+            for j in range(size):
+                column = load_tile(strip, j * _ROWS_AT_ONCE, LANES64, FOUR)
+                solved = fma(broadcast(multipliers, alpha * size + j), solved, column)
+                total = fma(solved * broadcast(per_pivot, alpha * size + j), solved, total)
+            store_before(out, alpha * n_rows + i, (alpha + 1) * n_rows, total)

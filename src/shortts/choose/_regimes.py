@@ -73,25 +73,27 @@ REGIMES = (
         "short",
         11,
         30,
-        "RawVectorizer, NaNSafeDerived and SummaryStats",
-        "Each step can still have its own column, and simple statistics start to be stable.",
-        ("Quant", "MiniRocket"),
+        "RawVectorizer, NaNSafeDerived and SummaryStats, with Quant and Catch22",
+        "Each step can still have its own column, and simple statistics start to be stable. Alone "
+        "they lose where the shape is the signal, which Quant and Catch22 describe.",
+        ("Quant", "Catch22", "MiniRocket"),
     ),
     Regime(
         "medium",
         31,
         200,
-        "MiniRocket",
-        "Patterns shift in time, so one column a step no longer lines them up.",
-        ("Quant", "Hydra"),
+        "Catch22, with Quant, MiniRocket and Hydra",
+        "Patterns shift in time, so one column a step no longer lines them up, and features of "
+        "the whole series become reliable. Catch22 alone gives up about five points of accuracy.",
+        ("Catch22", "Quant", "MiniRocket", "TSFresh"),
     ),
     Regime(
         "long",
         201,
         None,
-        "MiniRocket and Hydra",
+        "MiniRocket and Hydra, with Quant",
         "Convolutions at many dilations find a pattern wherever it lies and whatever its span.",
-        ("Quant", "MultiRocket", "HDCTimeEncoder"),
+        ("Quant", "MultiRocket", "HDCTimeEncoder", "TS2Vec"),
     ),
 )
 

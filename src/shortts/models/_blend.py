@@ -1,67 +1,105 @@
-"""The models behind `recommend`."""
+"""The models behind `recommend`, which cope with any table of features."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shortts._estimator import Estimator
-from shortts._options import make_rng
+from shortts._lazy import spans
+from shortts._options import check_n_jobs
 from shortts._typing import Array, Seed
-from shortts.models._columns import ColumnScale
-from shortts.models._ridge import TABLE, LOORidgeClassifier, LOORidgeRegressor
+from shortts.models import _ensemble
+from shortts.models._columns import refuse_infinity
+from shortts.models._table_estimator import TableEstimator
+from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 
-_WIDE = 1000
+# Summed squares suit a few columns of one kind, such as raw steps. Among many, one outlier rules.
+_MAX_WIDTH_FOR_GAUSSIAN = 64
 
 
-class _Blend(Estimator):
+def members_for(width: int, is_regression: bool) -> list[str]:
+    if width > _ensemble.WIDE:
+        return ["ridge", "trees"]
+    members = ["trees", "laplacian", "boosting"]
+    if width <= _MAX_WIDTH_FOR_GAUSSIAN:
+        members.append("gaussian")
+    # Only the ridge follows a trend beyond the training range.
+    return [*members, "ridge"] if is_regression else members
+
+
+class _Blend(Blending, TableEstimator):
     def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any, y: Any, ridge: Any, trees: Any) -> Self:
-        X, y = validate_data(self, X, y, ensure_min_samples=2, **TABLE)
-        self.mean_, self.scale_ = ColumnScale.of(X)
-        seed = int(make_rng(self.random_state).integers(2**31))
-        model = ridge() if X.shape[1] > _WIDE else trees(random_state=seed, n_jobs=self.n_jobs)
-        self.model_ = model.fit(self._standardize(X), y)
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit on a table X and its targets y."""
+        check_n_jobs(self.n_jobs)
+        X, y = self._read_training(X, y)
+        if isinstance(X, np.ndarray):
+            refuse_infinity(X)
+        order, problem = self._pose(y)
+        kinds = members_for(X.shape[1], problem.labels is None)
+        self.members_, held_out = _ensemble.fit_members(X, order, problem, kinds)
+        self._blend(held_out, problem)
         return self
 
-    def _standardize(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **TABLE)
-        return ColumnScale(self.mean_, self.scale_).apply(X, missing=np.nan)
-
-    def predict(self, X: Any) -> Array:
-        X = self._standardize(X)
-        return self.model_.predict(X)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def _scores(self, X: Array) -> Array:
+        refuse_infinity(X)
+        blocks = (X[rows] for rows in spans(len(X), X.shape[1]))
+        members = (self.members_, self.weights_)
+        return np.vstack([_ensemble.predict_members(*members, x, self.n_jobs) for x in blocks])
 
 
-class BlendClassifier(ClassifierMixin, _Blend):
-    """Extra trees for a narrow table, and a leave-one-out ridge for a wide one."""
+class BlendClassifier(BlendsClasses, _Blend):
+    """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        from sklearn.ensemble import ExtraTreesClassifier
+    It fits the few models that suit the table's shape, and weighs them by their leave-one-out or
+    out-of-bag error. Up to 4,000 columns those are extra trees and kernel ridges, joined by
+    LightGBM above 2,000 rows. A wider table gets a linear ridge and extra trees. The columns may
+    have any units, outliers and missing values.
 
-        self.classes_ = self._fit(X, y, LOORidgeClassifier, ExtraTreesClassifier).model_.classes_
-        return self
+    Parameters
+    ----------
+    random_state : int, Generator or RandomState, optional
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
 
-    def predict_proba(self, X: Any) -> Array:
-        X = self._standardize(X)
-        return self.model_.predict_proba(X)
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    weights_ : dict
+        The weight of each member. They sum to 1.
+    members_ : dict
+        Each member's fitted arrays. The kernel ridges keep up to 2,000 training rows.
+    sharpness_ : float
+        The power that calibrates the blended probabilities.
+
+    Examples
+    --------
+    >>> from shortts import BlendClassifier
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["low"] * 3 + ["high"] * 3
+    >>> BlendClassifier(random_state=0).fit(X, y).predict([[3], [6]]).tolist()
+    ['low', 'high']
+    """
 
 
-class BlendRegressor(RegressorMixin, _Blend):
-    """Extra trees for a narrow table, and a leave-one-out ridge for a wide one."""
+class BlendRegressor(BlendsQuantities, _Blend):
+    """`BlendClassifier`'s method for one or several targets, always with a linear ridge as well.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        from sklearn.ensemble import ExtraTreesRegressor
+    Parameters
+    ----------
+    random_state, n_jobs
+        As in `BlendClassifier`.
 
-        return self._fit(X, y, LOORidgeRegressor, ExtraTreesRegressor)
+    Attributes
+    ----------
+    weights_, members_
+        As in `BlendClassifier`.
+    target_mean_, target_scale_ : ndarray of the shape of one row of y
+
+    Examples
+    --------
+    >>> from shortts import BlendRegressor
+    >>> BlendRegressor().fit([[0], [1], [2], [3]], [0, 2, 4, 6]).predict([[10]]).round()
+    array([20.])
+    """

@@ -17,7 +17,7 @@ def _per_class(scores: Array) -> Array:
     return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
 
 
-def fit_sharpness(scores: Array, labels: Array) -> float:
+def fit_sharpness(scores: Array, labels: Array, weights: Array | float = 1.0) -> float:
     """The factor on `scores` with the least log-loss.
 
     As in Platt's method, the labels are softened by one imaginary mistake, so that a few
@@ -25,11 +25,11 @@ def fit_sharpness(scores: Array, labels: Array) -> float:
     """
     scores = _per_class(scores)
     doubt = 2 / (len(scores) + 2)
-    wanted = (1 - doubt) * scores[np.arange(len(scores)), labels].sum()
-    wanted += doubt * scores.mean(axis=1).sum()
+    wanted = (1 - doubt) * scores[np.arange(len(scores)), labels] + doubt * scores.mean(axis=1)
 
     def slope(log_sharpness: float) -> float:
-        return float(np.sum(probabilities(scores, np.exp(log_sharpness)) * scores) - wanted)
+        expected = np.einsum("nk,nk->n", probabilities(scores, np.exp(log_sharpness)), scores)
+        return float(np.sum(weights * (expected - wanted)))
 
     low, high = _LOG_BOUNDS
     if slope(low) >= 0:

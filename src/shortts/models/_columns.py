@@ -1,56 +1,72 @@
 """Standardising the columns of a table a block at a time, so that no scaled copy exists."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from shortts import _dispatch
 from shortts._kernels import columns as kernels
+from shortts._lazy import Table, fold_rows, spans
 from shortts._typing import Array
-
-# The values in a block that is only passed over, and in one that feeds a matrix product.
-CACHED_BLOCK, LARGE_BLOCK = 2**16, 2**21
-
-
-def spans(n_items: int, item_size: int, block_size: int) -> Iterator[slice]:
-    """Slices over items of `item_size` values, that hold about `block_size` values each."""
-    step = max(1, block_size // item_size)
-    return (slice(start, start + step) for start in range(0, n_items, step))
 
 
 class ColumnScale(NamedTuple):
-    """The mean and deviation of each column's observed values. A constant column has scale 1."""
+    """A centre and a scale for each column, and a limit on the standardised values."""
 
     mean: Array
     scale: Array
+    limit: float = np.inf
 
     @classmethod
-    def of(cls, X: Array) -> "ColumnScale":
-        low, high = np.fmin.reduce(X).astype(np.float64), np.fmax.reduce(X).astype(np.float64)
-        if np.isinf(low).any() or np.isinf(high).any():
-            raise infinity_error(X)
-        # Measured in ranges from the minimum, no offset cancels and no scale overflows.
-        low, unit = np.where(np.isnan(low), 0, low), np.where(high - low > 1e-300, high - low, 1)
-        count, total, squares = sums = np.zeros((3, X.shape[1]))
-        for rows in spans(len(X), X.shape[1], LARGE_BLOCK):
-            _dispatch.call(kernels.accumulate, X[rows], low, 1 / unit, out=sums)
-        shift = total / count.clip(1)
-        deviation = unit * np.sqrt((squares / count.clip(1) - shift**2).clip(0))
-        return cls(low + unit * shift, np.where(deviation > 0, deviation, 1))
+    def of(cls, table: Table) -> "ColumnScale":
+        """The mean and deviation of the observed values. A constant column has scale 1."""
+        if isinstance(table, np.ndarray):
+            _, mean, deviation = _moments(table)
+        else:
+            _, mean, deviation = fold_rows(table, _add_moments, _merge_moments)
+        return cls(mean, np.where(deviation > 0, deviation, 1))
 
     def apply(self, X: Array, columns: slice = slice(None), *, missing: float = 0.0) -> Array:
         """Some columns of X, standardised in float64. A missing value becomes `missing`."""
         block = X[:, columns]
         out = np.empty(block.shape)
-        mean, per_scale = self.mean[columns], 1 / self.scale[columns]
-        _dispatch.call(kernels.standardize, block, mean, per_scale, missing, out=out)
+        inputs = (block, self.mean[columns], 1 / self.scale[columns], float(self.limit), missing)
+        _dispatch.call(kernels.standardize, *inputs, out=out)
         return out
 
 
-def infinity_error(X: Array) -> ValueError:
-    row, column = np.argwhere(np.isinf(X))[0]
-    return ValueError(
-        f"X contains infinity, in row {row} and column {column}. Replace it with a number, or with "
-        "NaN to mark it missing."
-    )
+def _moments(X: Array) -> Array:
+    """The count, mean and deviation of each column."""
+    low, high = np.fmin.reduce(X).astype(np.float64), np.fmax.reduce(X).astype(np.float64)
+    if np.isinf(low).any() or np.isinf(high).any():
+        refuse_infinity(X)
+    # Measured in ranges from the minimum, no offset cancels and no scale overflows.
+    low, unit = np.where(np.isnan(low), 0, low), np.where(high - low > 1e-300, high - low, 1)
+    count, total, squares = sums = np.zeros((3, X.shape[1]))
+    for rows in spans(len(X), X.shape[1]):
+        _dispatch.call(kernels.accumulate, X[rows], low, 1 / unit, out=sums)
+    shift = total / count.clip(1)
+    variance = (squares / count.clip(1) - shift**2).clip(0)
+    return np.array([count, low + unit * shift, unit * np.sqrt(variance)])
+
+
+def _add_moments(moments: Array | None, block: Array) -> Array:
+    return _moments(block) if moments is None else _merge_moments(moments, _moments(block))
+
+
+def _merge_moments(first: Array, second: Array) -> Array:
+    count, gap = first[0] + second[0], second[1] - first[1]
+    share = second[0] / count.clip(1)
+    within = np.hypot(first[2] * np.sqrt(1 - share), second[2] * np.sqrt(share))
+    between = gap * np.sqrt(share * (1 - share))
+    return np.array([count, first[1] + share * gap, np.hypot(within, between)])
+
+
+def refuse_infinity(X: Array) -> None:
+    for rows in spans(len(X), X.shape[1]):
+        if (infinite := np.isinf(X[rows])).any():
+            row, column = np.argwhere(infinite)[0]
+            raise ValueError(
+                f"X contains infinity, in row {rows.start + row} and column {column}. Replace it "
+                "with a number, or with NaN to mark it missing."
+            )

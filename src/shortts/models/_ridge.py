@@ -5,48 +5,28 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shortts._estimator import Estimator
+from shortts._lazy import Table
 from shortts._options import check_flag, check_number
 from shortts._typing import Array
 from shortts.models._calibration import fit_sharpness, probabilities
-from shortts.models._columns import CACHED_BLOCK, ColumnScale, infinity_error, spans
-from shortts.models._ridge_solvers import product, solve
+from shortts.models._columns import ColumnScale, refuse_infinity
+from shortts.models._ridge_solvers import predict_linear, solve
+from shortts.models._table_estimator import TableEstimator
+from shortts.models._targets import class_targets
 
 # The papers stop at 1e3, which is too little for noisy short series.
 DEFAULT_ALPHAS = np.logspace(-3, 6, 19)
-# How a table of features is validated. Infinity is found on the way, without a pass of its own.
-TABLE = {"dtype": (np.float64, np.float32), "ensure_all_finite": False}
+# Scoring a row costs twice as much as fitting it. A table not in memory scores only so many.
+_MAX_SCORED = 8192
 
 
-def class_targets(y: Array) -> tuple[Array, Array, Array]:
-    """The classes, each row's index into them, and targets of +-1: one column for two classes."""
-    check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(f"y holds one class, {classes[0]}, but at least two are needed.")
-    columns = np.arange(len(classes)) if len(classes) > 2 else [1]
-    return classes, labels, np.where(labels[:, None] == columns, 1.0, -1.0)
-
-
-def predict_linear(X: Array, columns: ColumnScale, coefficients: Array) -> Array:
-    """The standardised X times `coefficients`."""
-    out, coefficients = np.empty((len(X), coefficients.shape[1])), np.asfortranarray(coefficients)
-    for rows in spans(len(X), X.shape[1], max(CACHED_BLOCK, 32 * X.shape[1])):
-        out[rows] = product(columns.apply(X[rows]), coefficients)
-    if not np.isfinite(out).all() and np.isinf(X).any():
-        raise infinity_error(X)
-    return out
-
-
-class _LOORidge(Estimator):
+class _LOORidge(TableEstimator):
     def __init__(self, *, alphas: Any = None, standardize: bool = True) -> None:
         self.alphas = alphas
         self.standardize = standardize
 
-    def _solve(self, X: Array, targets: Array) -> Array:
+    def _solve(self, X: Table, targets: Array) -> Array:
         """Fit, and return the leave-one-out predictions."""
         given = DEFAULT_ALPHAS if self.alphas is None else np.ravel(np.asarray(self.alphas, object))
         alphas = np.array([check_number("Each of alphas", alpha, 1e-100) for alpha in given])
@@ -55,19 +35,22 @@ class _LOORidge(Estimator):
         columns = ColumnScale.of(X)
         if not check_flag("standardize", self.standardize):
             columns = columns._replace(scale=np.ones(X.shape[1]))
-        fit = solve(X, columns, targets, alphas)
-        self.mean_, self.scale_ = columns
+        self.loo_rows_ = np.arange(len(X))
+        if not isinstance(X, np.ndarray) and len(X) > _MAX_SCORED:
+            drawn = np.random.default_rng(0).choice(len(X), _MAX_SCORED, replace=False)
+            self.loo_rows_ = np.sort(drawn)
+        fit = solve(X, columns, targets, alphas, scored=self.loo_rows_)
+        self.mean_, self.scale_ = columns.mean, columns.scale
         self.alphas_, self.alpha_, self.loo_errors_ = alphas, fit.alpha, fit.loo_errors
         self.scaled_coef_, self.target_mean_ = fit.coefficients.T, fit.intercept
         return fit.loo_predictions
 
-    def _scores(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X, columns = (
-            validate_data(self, X, reset=False, **TABLE),
-            ColumnScale(self.mean_, self.scale_),
-        )
-        return predict_linear(X, columns, np.atleast_2d(self.scaled_coef_).T) + self.target_mean_
+    def _scores(self, X: Array) -> Array:
+        coefficients = np.atleast_2d(self.scaled_coef_).T
+        scores = predict_linear(X, ColumnScale(self.mean_, self.scale_), coefficients)
+        if not np.isfinite(scores).all():
+            refuse_infinity(X)
+        return scores + self.target_mean_
 
     @property
     def coef_(self) -> Array:
@@ -77,11 +60,6 @@ class _LOORidge(Estimator):
     @property
     def intercept_(self) -> Array:
         return self.target_mean_ - self.coef_ @ self.mean_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class LOORidgeClassifier(ClassifierMixin, _LOORidge):
@@ -107,6 +85,8 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         The penalties, and the mean squared leave-one-out error of each.
     loo_predictions_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
         Each training row's `decision_function` from a fit without that row.
+    loo_rows_ : ndarray
+        The rows of `loo_predictions_`: all of them, or 8,192 if the table was read in batches.
     coef_, scaled_coef_ : ndarray of shape (n_classes, n_features), or one row for two classes
         The coefficients of X, and of its standardised columns.
     intercept_ : ndarray of shape (n_classes,) or (1,)
@@ -124,26 +104,34 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a table X and class labels y."""
-        X, y = validate_data(self, X, y, ensure_min_samples=2, **TABLE)
+        X, y = self._read_training(X, y)
         self.classes_, labels, targets = class_targets(y)
         scores = self._solve(X, targets)
-        self.sharpness_ = fit_sharpness(scores, labels)
+        self.sharpness_ = fit_sharpness(scores, labels[self.loo_rows_])
         self.loo_predictions_ = scores if len(self.classes_) > 2 else scores[:, 0]
         return self
 
+    def _decisions(self, X: Array) -> Array:
+        return self._scores(X) if len(self.classes_) > 2 else self._scores(X)[:, 0]
+
+    def _probabilities(self, X: Array) -> Array:
+        return probabilities(self._scores(X), self.sharpness_)
+
+    def _classes(self, X: Array) -> Array:
+        scores = self._decisions(X)
+        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+
     def decision_function(self, X: Any) -> Array:
         """A score for each class, or for the second of two."""
-        scores = self._scores(X)
-        return scores if len(self.classes_) > 2 else scores[:, 0]
+        return self._predict_with(self._decisions, X)
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each class, calibrated on the leave-one-out scores."""
-        return probabilities(self._scores(X), self.sharpness_)
+        return self._predict_with(self._probabilities, X)
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score."""
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        return self._predict_with(self._classes, X)
 
 
 class LOORidgeRegressor(RegressorMixin, _LOORidge):
@@ -159,7 +147,7 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
     loo_predictions_ : ndarray of the shape of y
         Each training row's prediction from a fit without that row.
     coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
-    intercept_, alpha_, alphas_, loo_errors_, scaled_coef_, mean_, scale_
+    loo_rows_, intercept_, alpha_, alphas_, loo_errors_, scaled_coef_, mean_, scale_
         As in `LOORidgeClassifier`.
 
     Examples
@@ -171,17 +159,19 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a table X and targets y."""
-        X, y = validate_data(self, X, y, multi_output=True, ensure_min_samples=2, **TABLE)
+        X, y = self._read_training(X, y)
         y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-        self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)).reshape(y.shape)
+        self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)).reshape(-1, *y.shape[1:])
         if y.ndim == 1:
             self.scaled_coef_, self.target_mean_ = self.scaled_coef_[0], self.target_mean_[0]
         return self
 
+    def _quantities(self, X: Array) -> Array:
+        return self._scores(X) if self.scaled_coef_.ndim == 2 else self._scores(X)[:, 0]
+
     def predict(self, X: Any) -> Array:
         """The predicted targets."""
-        predictions = self._scores(X)
-        return predictions if self.scaled_coef_.ndim == 2 else predictions[:, 0]
+        return self._predict_with(self._quantities, X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

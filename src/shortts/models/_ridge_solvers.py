@@ -1,19 +1,23 @@
-"""Ridge regression with an unpenalised intercept, and exact leave-one-out over many penalties."""
+"""Ridge regression with an unpenalised intercept, and exact leave-one-out over many penalties.
 
+Weights, where given, are positive with mean 1, and a row is left out with all of its weight.
+"""
+
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
-from shortts import _dispatch
-from shortts._kernels import tridiagonal
+from shortts._lazy import Table, fold_rows, in_memory, spans
 from shortts._memory import check_fits
 from shortts._typing import Array
-from shortts.models._columns import LARGE_BLOCK, ColumnScale, spans
+from shortts.models._columns import ColumnScale
+from shortts.models._shifted_inverse import ShiftedInverse, product
 
-# Below this share of the matrix's size, a penalty is lost in its rounding errors.
-_SMALLEST_PENALTY = 1e-14
+# The values in a block that should stay in the cache between its two uses.
+_CACHED = 2**17
+_REMEDY = "Fit on fewer rows, or ask the transformer for fewer features."
 
 
 class RidgeFit(NamedTuple):
@@ -24,110 +28,137 @@ class RidgeFit(NamedTuple):
     loo_errors: Array  # The mean squared leave-one-out error for each penalty.
 
 
-def solve(X: Array, columns: ColumnScale, targets: Array, alphas: Array) -> RidgeFit:
-    """Fit the standardised columns of X, through whichever of X X' and X' X is smaller."""
-    if len(X) > X.shape[1]:
-        return _solve_covariance(X, columns, targets, alphas)
-    fit = solve_gram(gram_matrix(X, columns), targets, alphas)
-    parts = spans(X.shape[1], len(X), LARGE_BLOCK // 8)
+def solve(
+    table: Table,
+    columns: ColumnScale,
+    targets: Array,
+    alphas: Array,
+    *,
+    weights: Array | None = None,
+    scored: Array | None = None,
+) -> RidgeFit:
+    """Fit the standardised columns of a table Z, through whichever of Z Z' and Z' Z is smaller.
+
+    All rows are fitted. `scored` lists those whose leave-one-out predictions are wanted; in a
+    tall table they alone choose the penalty.
+    """
+    n_rows, width = table.shape
+    weights = np.ones(n_rows) if weights is None else weights
+    if n_rows > width:
+        scored = np.arange(n_rows) if scored is None else scored
+        return _solve_covariance(table, columns, targets, alphas, weights, scored)
+    check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
+    X = in_memory(table)
+    fit = solve_gram(gram_matrix(X, columns), targets, alphas, weights)
+    parts = spans(width, n_rows, 2 * _CACHED)
     coefficients = np.vstack([product(columns.apply(X, p).T, fit.coefficients) for p in parts])
-    return fit._replace(coefficients=coefficients, intercept=targets.mean(axis=0))
+    predictions = fit.loo_predictions if scored is None else fit.loo_predictions[scored]
+    return fit._replace(coefficients=coefficients, loo_predictions=predictions)
 
 
-def product(left: Array, right: Array) -> Array:
-    """left @ right on SciPy's BLAS. NumPy has its own, whose idle threads would fight these."""
-    if left.flags.c_contiguous:
-        return blas.dgemm(1.0, left.T, right, trans_a=True)
-    return blas.dgemm(1.0, left, right)
+def predict_linear(X: Array, columns: ColumnScale, coefficients: Array) -> Array:
+    """The standardised X times `coefficients`."""
+    out, coefficients = np.empty((len(X), coefficients.shape[1])), np.asfortranarray(coefficients)
+    for rows in spans(len(X), X.shape[1], max(_CACHED, 32 * X.shape[1])):
+        out[rows] = product(columns.apply(X[rows]), coefficients)
+    return out
 
 
 def _square_of_zeros(size: int) -> Array:
-    remedy = "Fit on fewer rows, or ask the transformer for fewer features."
-    check_fits((size, size), np.float64, what="The ridge's matrix", remedy=remedy)
+    check_fits((size, size), np.float64, what="The ridge's matrix", remedy=_REMEDY)
     return np.zeros((size, size), order="F")
 
 
 def gram_matrix(X: Array, columns: ColumnScale) -> Array:
     """The lower triangle of the standardised rows' inner products, above which are zeros."""
     gram = _square_of_zeros(len(X))
-    for part in spans(X.shape[1], 1, max(256, LARGE_BLOCK // 16 // len(X))):
+    for part in spans(X.shape[1], 1, max(256, _CACHED // len(X))):
         block = columns.apply(X, part)
         blas.dsyrk(1.0, block.T, beta=1.0, c=gram, trans=True, lower=True, overwrite_c=True)
     return gram
 
 
-def solve_gram(gram: Array, targets: Array, alphas: Array) -> RidgeFit:
+def solve_gram(
+    gram: Array, targets: Array, alphas: Array, weights: Array | None = None
+) -> RidgeFit:
     """Kernel ridge from the lower triangle of `gram`, which is overwritten.
 
-    New rows are predicted by their uncentred kernel values @ coefficients + intercept. Reducing
-    the matrix to tridiagonal form, short of an eigendecomposition, already makes each penalty cost
-    only n**2, in half the time and a third of the memory.
+    New rows are predicted by their uncentred kernel values @ coefficients + intercept.
     """
-    n, mean = len(gram), targets.mean(axis=0)
-    gram = np.asfortranarray(gram)
-    row_means = blas.dsymv(1 / n, gram, np.ones(n), lower=True)
+    n, gram = len(gram), np.asfortranarray(gram)
+    weights = np.ones(n) if weights is None else weights
+    roots, mean = np.sqrt(weights)[:, None], np.average(targets, axis=0, weights=weights)
+    row_means = blas.dsymv(1 / n, gram, weights, lower=True)
     # Centring leaves the constant vector an eigenvalue of 0, whose 1 / alpha would swamp the rest
     # of the inverse. It gets a typical one instead, and its share is taken off again below.
-    typical = max(np.trace(gram) / n, np.finfo(float).tiny)
-    shift = row_means - (row_means.mean() + typical / n) / 2
+    typical = np.trace(gram) / n
+    shift = row_means - (np.average(row_means, weights=weights) + typical / n) / 2
     blas.dsyr2(-1.0, shift, np.ones(n), a=gram, lower=True, overwrite_a=True)
-    penalties = np.maximum(alphas, _SMALLEST_PENALTY * n * typical)
+    if (weights != 1).any():
+        gram *= roots
+        gram *= roots.T
 
-    basis, diagonal, beside = _tridiagonalize(gram)
-    factors = [lapack.dpttrf(diagonal + penalty, beside)[:2] for penalty in penalties]
-    pivots, multipliers = map(np.array, zip(*factors, strict=True))
-    inverse_diagonals = np.empty(pivots.shape)
-    inputs = (basis.T, np.hstack([np.zeros((len(alphas), 1)), -multipliers]), 1 / pivots)
-    _dispatch.call(tridiagonal.inverse_diagonals, *inputs, out=inverse_diagonals)
-    inverse_diagonals -= 1 / (n * (typical + penalties))[:, None]
-
-    rotated = product(basis.T, targets - mean)
-    solved = np.hstack([lapack.dpttrs(*factor, rotated)[0] for factor in factors])
-    duals = np.array(np.hsplit(product(basis, solved), len(alphas)))
-    residuals = duals / inverse_diagonals[:, :, None]
-    errors = np.mean(residuals**2, axis=(1, 2))
+    inverse = ShiftedInverse(gram, alphas)
+    diagonals = inverse.quadratic_forms() - np.outer(weights / n, 1 / (typical + inverse.penalties))
+    duals = inverse.solve(roots * (targets - mean))
+    residuals = duals / diagonals[:, :, None]
+    errors = np.mean(residuals**2, axis=(0, 2))
     best = int(errors.argmin())
-    dual = duals[best] - duals[best].mean(axis=0)
-    intercept = mean - row_means @ dual
-    return RidgeFit(float(alphas[best]), dual, intercept, targets - residuals[best], errors)
+    dual = roots * duals[:, best]
+    dual -= np.outer(weights, dual.mean(axis=0))
+    predictions = targets - residuals[:, best] / roots
+    return RidgeFit(float(alphas[best]), dual, mean - row_means @ dual, predictions, errors)
 
 
-def _tridiagonalize(matrix: Array) -> tuple[Array, Array, Array]:
-    """Q, in the matrix's own memory, and the two diagonals of T, for matrix = Q T Q'."""
-    room = 64 * len(matrix)
-    reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
-        matrix, lower=True, lwork=room, overwrite_a=True
+def _add_sums(
+    columns: ColumnScale, sums: list[Array] | None, block: Array, targets: Array, weights: Array
+) -> list[Array]:
+    """Add a block to the weighted Z' Z and Z' targets."""
+    width, roots = block.shape[1], np.sqrt(weights)[:, None]
+    products, moments = sums or (_square_of_zeros(width), np.zeros((width, targets.shape[1])))
+    block = columns.apply(block)
+    if (weights != 1).any():
+        block *= roots
+    blas.dsyrk(1.0, block.T, beta=1.0, c=products, lower=True, overwrite_c=True)
+    return [products, moments + product(block.T, roots * targets)]
+
+
+def _merge_sums(first: list[Array], second: list[Array]) -> list[Array]:
+    return [x + y for x, y in zip(first, second, strict=True)]
+
+
+def _solve_covariance(
+    table: Table, columns: ColumnScale, targets: Array, alphas: Array, weights: Array, scored: Array
+) -> RidgeFit:
+    n, width = table.shape
+    mean = np.average(targets, axis=0, weights=weights)
+    with_ones = np.hstack([targets - mean, np.ones((n, 1))])
+    covariance, moments = fold_rows(
+        table, partial(_add_sums, columns), _merge_sums, with_ones, weights
     )
-    # The reflectors of a lower triangle lie as those of a Hessenberg reduction do.
-    return lapack.dorghr(reflectors, tau, lwork=room, overwrite_a=True)[0], diagonal, beside
+    centre, covariance = moments[:, -1] / n, np.require(covariance, requirements=["F", "W"])
+    blas.dsyr(-n, centre, a=covariance, lower=True, overwrite_a=True)
+    inverse = ShiftedInverse(covariance, alphas)
+    candidates = inverse.solve(moments[:, :-1])
 
+    def centred_rows(part: slice) -> Array:
+        block = columns.apply(np.asarray(table[scored[part]]))
+        block -= centre
+        return block
 
-def _solve_covariance(X: Array, columns: ColumnScale, targets: Array, alphas: Array) -> RidgeFit:
-    n, width = X.shape
-    mean = targets.mean(axis=0)
-    centred = targets - mean
-    blocks = list(spans(n, width + len(alphas) * targets.shape[1], LARGE_BLOCK // 4))
-    covariance, moments = _square_of_zeros(width), np.zeros((width, targets.shape[1]))
-    for rows in blocks:
-        block = columns.apply(X[rows])
-        blas.dsyrk(1.0, block.T, beta=1.0, c=covariance, lower=True, overwrite_c=True)
-        moments += product(block.T, centred[rows])
-    eigenvalues, basis = linalg.eigh(covariance, overwrite_a=True, check_finite=False, driver="evd")
-    penalties = np.maximum(alphas, _SMALLEST_PENALTY * eigenvalues[-1])
-    shrinkage = 1 / np.add.outer(eigenvalues.clip(0), penalties)
-    rotated = shrinkage[:, :, None] * product(basis.T, moments)[:, None, :]
-
-    squares, kept = np.zeros(len(alphas)), np.empty((n, len(alphas)))
-    for rows in blocks:
-        block = product(columns.apply(X[rows]), basis)
-        fitted = product(block, rotated.reshape(width, -1)).reshape(len(block), len(alphas), -1)
-        kept[rows] = 1 - 1 / n - product(np.square(block, out=block), shrinkage)
-        residuals = (centred[rows, None, :] - fitted) / kept[rows, :, None]
-        squares += np.einsum("nat,nat->a", residuals, residuals)
+    # Leaving a row out divides its residual by `kept`, the share that is not its own leverage.
+    parts = list(spans(len(scored), width + candidates[0].size, 8 * max(_CACHED, 16 * width)))
+    centred, weights = with_ones[scored, :-1], weights[scored]
+    squares, kept = np.zeros(len(alphas)), np.empty((len(scored), len(alphas)))
+    for part in parts:
+        block = centred_rows(part)
+        kept[part] = 1 - weights[part, None] * (1 / n + inverse.quadratic_forms(block))
+        fitted = product(block, candidates.reshape(width, -1)).reshape(len(block), len(alphas), -1)
+        residuals = (centred[part, None] - fitted) / kept[part, :, None]
+        squares += np.einsum("n,nat,nat->a", weights[part], residuals, residuals)
     best = int(squares.argmin())
-    coefficients = product(basis, rotated[:, best])
-    fitted = np.vstack([product(columns.apply(X[rows]), coefficients) for rows in blocks])
-    loo_predictions = targets - (centred - fitted) / kept[:, best, None]
-    return RidgeFit(
-        float(alphas[best]), coefficients, mean, loo_predictions, squares / targets.size
-    )
+    coefficients = candidates[:, best].copy()
+    fitted = np.vstack([product(centred_rows(part), coefficients) for part in parts])
+    predictions = mean + centred - (centred - fitted) / kept[:, best, None]
+    intercept, errors = mean - centre @ coefficients, squares / centred.size
+    return RidgeFit(float(alphas[best]), coefficients, intercept, predictions, errors)

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from shortts._estimator import Estimator
-from shortts._typing import SeriesLike
+from shortts._typing import Array, SeriesLike
 from shortts.panel._convert import as_panel
 from shortts.panel._panel import Panel
 from shortts.panel._read import column_names
@@ -135,3 +135,23 @@ class SeriesEstimator(Estimator):
         tags.input_tags.three_d_array = True
         tags.input_tags.allow_nan = True
         return tags
+
+
+class SeriesPredictor(SeriesEstimator):
+    """Base class of the classifiers and regressors whose X is a collection of series."""
+
+    def _read_target(self, y: Any) -> Array:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        y = check_array(np.asarray(y), dtype=None, ensure_2d=False, input_name="y")
+        return y if self.__sklearn_tags__().target_tags.multi_output else column_or_1d(y, warn=True)
+
+    def _remember_input(self, X: SeriesLike, panel: Panel) -> None:
+        # scikit-learn expects `array.tolist()` to fix a predictor's width as the array does.
+        is_table = isinstance(X, list) and set(map(type, X)) == {list} and np.ndim(X[0]) == 1
+        if is_table and panel.lengths.min() == panel.lengths.max():
+            X = panel.values[:, 0]
+            panel = Panel(X)
+        super()._remember_input(X, panel)

@@ -8,11 +8,13 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from shortts import _dispatch
+from shortts._lazy import is_dask, map_chunks
 from shortts._memory import allocate
 from shortts._options import check_n_jobs
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel
 from shortts.panel._contract import SeriesEstimator
+from shortts.panel._dask import rows_to_fit
 from shortts.panel._read import is_pandas
 from shortts.transformers._names import channel_labels
 
@@ -42,6 +44,9 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
 
     def _fit_panel(self, X: SeriesLike, y: Any) -> Panel:
         check_n_jobs(self.n_jobs)
+        if is_dask(X):
+            rows = rows_to_fit(X)
+            X, y = X[rows].compute(), y if y is None else np.asarray(y)[rows]
         panel = self._read_training(X, y)
         self._fit(panel, y)
         self._remember_input(X, panel)
@@ -110,6 +115,8 @@ class _Tabulator(_SeriesTransformer):
     n_features_out_: int
 
     def transform(self, X: SeriesLike) -> Array:
+        if is_dask(X):
+            return map_chunks(self._transform_chunk, X)
         block = self._as_one_block(X)
         if block is None:
             return self._tabulate(self._read(X))
@@ -118,7 +125,11 @@ class _Tabulator(_SeriesTransformer):
         return out
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
-        return self._tabulate(self._fit_panel(X, y))
+        panel = self._fit_panel(X, y)
+        return map_chunks(self._transform_chunk, X) if is_dask(X) else self._tabulate(panel)
+
+    def _transform_chunk(self, chunk: Array) -> Array:
+        return self._tabulate(self._read(chunk))
 
     def _tabulate(self, panel: Panel) -> Array:
         return self._run(self._fill, panel, (self.n_features_out_,), self._dtype)

@@ -7,9 +7,9 @@ from sklearn.utils import check_array
 
 from shortts._typing import Array
 from shortts.models._columns import ColumnScale
-from shortts.models._ridge import DEFAULT_ALPHAS, class_targets
+from shortts.models._ridge import DEFAULT_ALPHAS
 from shortts.models._ridge_solvers import gram_matrix, solve, solve_gram
-from shortts.models._targets import holds_classes
+from shortts.models._targets import class_targets, holds_classes
 
 
 def _folds(labels: Array) -> list[tuple[Array, Array]]:

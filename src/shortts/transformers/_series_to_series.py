@@ -7,6 +7,7 @@ import numpy as np
 
 from shortts import _dispatch
 from shortts._kernels import padding
+from shortts._lazy import is_dask, map_chunks
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel
 from shortts.panel._contract import plain_shape
@@ -46,6 +47,8 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
 
     def transform(self, X: SeriesLike) -> Any:
         """Transform each series."""
+        if is_dask(X):
+            return map_chunks(self.transform, X)
         block = self._as_one_block(X)
         if block is None:
             return self._map(self._fill, X, self._read(X))
@@ -56,7 +59,8 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
         """Fit and transform, reading X once."""
-        return self._map(self._fill, X, self._fit_panel(X, y))
+        panel = self._fit_panel(X, y)
+        return self.transform(X) if is_dask(X) else self._map(self._fill, X, panel)
 
     def _map(self, fill: Fill, X: SeriesLike, panel: Panel) -> Any:
         width_in = panel.shape[2]

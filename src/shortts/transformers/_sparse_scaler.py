@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from shortts import _dispatch
 from shortts._estimator import Estimator
 from shortts._kernels import sparse_scaler
+from shortts._lazy import spans
 from shortts._typing import Array
-from shortts.models._columns import LARGE_BLOCK, spans
 
 _FLOATS = (np.float64, np.float32)
 
@@ -43,7 +43,7 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         X = validate_data(self, X, dtype=_FLOATS)
         n_rows, origins = len(X), np.sqrt(X[0].clip(0)).astype(np.float64)
         total, squares, zeros = sums = np.zeros((3, X.shape[1]))
-        for rows in spans(len(X), X.shape[1], LARGE_BLOCK):
+        for rows in spans(len(X), X.shape[1]):
             _dispatch.call(sparse_scaler.accumulate, X[rows], origins, out=sums)
         variance = (squares - total**2 / n_rows).clip(0) / max(n_rows - 1, 1)
         self.mean_ = origins + total / n_rows
@@ -55,7 +55,7 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=_FLOATS, reset=False)
         out = np.empty(X.shape, X.dtype)
-        for rows in spans(len(X), X.shape[1], LARGE_BLOCK):
+        for rows in spans(len(X), X.shape[1]):
             _dispatch.call(sparse_scaler.scale, X[rows], self.mean_, 1 / self.scale_, out=out[rows])
         return out
 

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 
 from shortts import _dispatch
+from shortts._extras import require
 from shortts._options import check_choice
 from shortts._typing import Array
 from shortts.panel import Block, Panel
@@ -28,13 +29,8 @@ _filters_lock = threading.Lock()
 def _extract(channels: list[Array], feature_set: str) -> Any:
     """tsfresh's data frame, with one row for each of `channels`."""
     with _filters_lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        try:
-            import pandas as pd
-            from tsfresh import feature_extraction
-        except ImportError as error:
-            raise ImportError(
-                "TSFresh needs the tsfresh package. Install it with: pip install 'shortts[tsfresh]'"
-            ) from error
+        feature_extraction = require("tsfresh.feature_extraction", "tsfresh")
+        pd = require("pandas", "tsfresh")
         ids = np.repeat(np.arange(len(channels)), [len(x) for x in channels])
         return feature_extraction.extract_features(
             pd.DataFrame({"id": ids, "x": np.concatenate(channels)}),

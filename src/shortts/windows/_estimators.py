@@ -7,15 +7,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_array, column_or_1d, get_tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from shortts._memory import allocate
 from shortts._options import check_flag
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Block, Panel
-from shortts.panel._contract import SeriesEstimator
+from shortts.panel import Block
+from shortts.panel._contract import SeriesEstimator, SeriesPredictor
 from shortts.transformers._channel_scaler import channel_moments
 from shortts.windows._steps import ranks
 from shortts.windows._windower import check_length_and_stride
@@ -31,14 +31,7 @@ def _parts(estimator: Any) -> list[Any]:
     return [x for x in nested if isinstance(x, BaseEstimator) and not isinstance(x, Pipeline)]
 
 
-def _is_table_of_lists(X: SeriesLike, panel: Panel) -> bool:
-    """Whether X is `array.tolist()`, which scikit-learn expects to fix the width as arrays do."""
-    if not isinstance(X, list) or set(map(type, X)) != {list} or np.ndim(X[0]) != 1:
-        return False
-    return bool(panel.lengths.min() == panel.lengths.max())
-
-
-class _Windowed(MetaEstimatorMixin, SeriesEstimator):
+class _Windowed(MetaEstimatorMixin, SeriesPredictor):
     def __init__(
         self, estimator: Any, length: int, *, stride: int | None = None, flatten: bool | None = None
     ) -> None:
@@ -47,16 +40,9 @@ class _Windowed(MetaEstimatorMixin, SeriesEstimator):
         self.stride = stride
         self.flatten = flatten
 
-    def _read_target(self, y: Any) -> Array:
-        raise NotImplementedError
-
     def fit(self, X: SeriesLike, y: Any) -> Self:
         """Fit the estimator on all windows of the series in X, each with its series' label."""
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
         y = self._read_target(y)
         panel = self._read_training(X, y)
         estimator = clone(self.estimator)
@@ -77,9 +63,6 @@ class _Windowed(MetaEstimatorMixin, SeriesEstimator):
             windows[done : done + len(rows)] = views[rows, :, starts]
             done += len(rows)
         self.estimator_ = estimator.fit(self._shaped(windows), np.repeat(y, counts, axis=0))
-        if _is_table_of_lists(X, panel):
-            X = panel.values[:, 0]
-            panel = Panel(X)
         self._remember_input(X, panel)
         return self
 
@@ -178,7 +161,7 @@ class WindowedClassifier(ClassifierMixin, _Windowed):
     """
 
     def _read_target(self, y: Any) -> Array:
-        y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+        y = super()._read_target(y)
         check_classification_targets(y)
         return y
 
@@ -247,7 +230,7 @@ class WindowedRegressor(RegressorMixin, _Windowed):
     """
 
     def _read_target(self, y: Any) -> Array:
-        return check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        return super()._read_target(y).astype(np.float64)
 
     def predict(self, X: SeriesLike) -> Array:
         """The mean prediction over each series' windows."""

@@ -1,0 +1,22 @@
+"""Prediction by many decision trees that are stored as plain arrays."""
+
+import numpy as np
+
+from shortts._typing import Array
+
+FEATURE, LEFT, RIGHT, IF_MISSING = range(4)
+
+
+def mean_of_leaves(
+    table: Array, roots: Array, splits: Array, thresholds: Array, leaves: Array, out: Array
+) -> None:
+    """A node is a row of `splits`, or the bitwise complement of a row of `leaves`. `out` is 0."""
+    for root in roots:
+        for i in range(len(table)):
+            node = root
+            while node >= 0:
+                value = table[i, splits[node, FEATURE]]
+                side = IF_MISSING if np.isnan(value) else LEFT + (value > thresholds[node])
+                node = splits[node, side]
+            for k in range(out.shape[1]):
+                out[i, k] += leaves[~node, k] / len(roots)

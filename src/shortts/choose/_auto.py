@@ -1,0 +1,184 @@
+"""Models that choose and blend representations by themselves."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.utils.class_weight import compute_class_weight
+
+from shortts._lazy import is_dask, map_chunks, spans
+from shortts._options import check_n_jobs, make_rng
+from shortts._typing import Array, Seed, SeriesLike
+from shortts.choose._distinct import merge_duplicates, read_sample_weight
+from shortts.choose._recommend import union_of
+from shortts.models import _ensemble
+from shortts.models._batched import is_too_large, lazy_features
+from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
+from shortts.panel import Panel
+from shortts.panel._contract import SeriesPredictor
+from shortts.transformers._hydra import Hydra
+from shortts.transformers._multirocket import MultiRocket
+from shortts.transformers._rocket import Rocket
+from shortts.transformers._sparse_scaler import SparseScaler
+
+# Above this many series, the ridges get fewer random features, as their cost turns to the width.
+_MANY_SERIES = 4000
+
+
+class _Auto(Blending, SeriesPredictor):
+    def _candidates(self, panel: Panel, is_regression: bool) -> dict[str, tuple[Any, list[str]]]:
+        """The representations that suit the panel, each with the members that will see it."""
+        n_steps, few = int(panel.lengths.max()), len(panel) <= _MANY_SERIES
+        rng = make_rng(self.random_state)
+
+        def seeded(kind: Callable[..., Any], **options: Any) -> Any:
+            return kind(random_state=int(rng.integers(2**31)), n_jobs=self.n_jobs, **options)
+
+        def union(**parts: Any) -> FeatureUnion:
+            return FeatureUnion(list(parts.items()))
+
+        found: dict[str, tuple[Any, list[str]]] = {}
+        if n_steps <= 10 or (n_steps <= 30 and is_regression):
+            members = ["gaussian", "ridge"] if is_regression else ["gaussian"]
+            found["raw"] = union_of(("raw",), None, self.n_jobs), members
+        parts = ("raw", "derived") * (n_steps <= 30) + ("statistics", "quant")
+        summaries = union_of(parts + ("catch22",) * (n_steps > 10), None, self.n_jobs)
+        found["summaries"] = summaries, ["trees", "laplacian", "boosting"]
+        levels = seeded(Rocket, n_kernels=2500 if few else 700, normalize=False)
+        shapes = seeded(Rocket, n_kernels=1500 if few else 400)
+        found["rocket"] = union(levels=levels, shapes=shapes), ["ridge"]
+        if n_steps > 10:
+            n_features = (50_000 if n_steps > 30 else 10_000) if few else 2688
+            hydra = make_pipeline(seeded(Hydra, n_groups=64 if few else 16), SparseScaler())
+            multirocket = seeded(MultiRocket, n_features=n_features)
+            found["multirocket"] = union(multirocket=multirocket, hydra=hydra), ["ridge"]
+        return found
+
+    def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on series X and their targets y. A weight of 2 counts as a repeated series."""
+        check_n_jobs(self.n_jobs)
+        y = self._read_target(y)
+        X = np.asarray(X) if is_dask(X) else X
+        given = self._read_training(X, y)
+        panel, y, weights = merge_duplicates(given, y, read_sample_weight(sample_weight, len(y)))
+        order, problem = self._pose(y, weights)
+        representations, members, held_out, widest = {}, {}, {}, 0
+        for name, (features, kinds) in self._candidates(panel, problem.labels is None).items():
+            features.set_output(transform="default")
+            too_large = is_too_large(features, panel, None)
+            table = (
+                lazy_features(features, panel, None) if too_large else features.fit_transform(panel)
+            )
+            members[name], found = _ensemble.fit_members(table, order, problem, kinds)
+            held_out.update({f"{name}: {kind}": scores for kind, scores in found.items()})
+            representations[name], widest = features, max(widest, table.shape[1])
+        self.representations_, self.members_, self.widest_ = representations, members, widest
+        self._blend(held_out, problem)
+        self._remember_input(X, given)
+        return self
+
+    def _predict_with(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Any:
+        if is_dask(X):
+            return map_chunks(partial(self._predict_with, predict), X)
+        panel = self._read(X)
+        return np.concatenate([predict(panel[rows]) for rows in spans(len(panel), self.widest_)])
+
+    def _scores(self, X: Panel) -> Array:
+        total: Any = 0
+        for name, features in self.representations_.items():
+            members = self.members_[name]
+            weights = {k: self.weights_[f"{name}: {k}"] for k in members if k != "evening"}
+            total += _ensemble.predict_members(members, weights, features.transform(X), self.n_jobs)
+        return total
+
+
+class AutoClassifier(BlendsClasses, _Auto):
+    """The most accurate classifier here, with nothing to choose.
+
+    It reads the lengths from X, fits the few representations that suit them, and weighs their
+    models by leave-one-out or out-of-bag error. There is no search, so it costs about three times
+    as much as `recommend`. It takes any X that the transformers take, from two series up.
+
+    Parameters
+    ----------
+    class_weight : dict or "balanced", optional
+        What each class counts for. The calibrated probabilities are multiplied by it.
+    random_state : int, Generator or RandomState, optional
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    classes_, class_weight_ : ndarray of shape (n_classes,)
+    weights_ : dict
+        The weight of each "representation: model". They sum to 1.
+    representations_ : dict
+        The fitted transformers, by name.
+    members_ : dict
+        The models' fitted arrays. The kernel ridges keep features of up to 2,000 training series.
+    sharpness_ : float
+        The power that calibrates the blended probabilities.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+    >>> model = st.AutoClassifier(random_state=0).fit(X[:200], y[:200])
+    >>> list(model.weights_)
+    ['raw: gaussian', 'summaries: trees', 'summaries: laplacian', 'rocket: ridge']
+    """
+
+    def __init__(
+        self, *, class_weight: Any = None, random_state: Seed = None, n_jobs: int | None = None
+    ) -> None:
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _pose(self, y: Array, weights: Array | None = None) -> Any:
+        order, problem = super()._pose(y, weights)
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            totals = problem.weights @ problem.targets
+            self.class_weight_ = totals.mean() / totals
+        else:
+            self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        if not (
+            np.isfinite(self.class_weight_).all()
+            and 0 <= min(self.class_weight_) < sum(self.class_weight_)
+        ):
+            raise ValueError("class_weight must hold finite weights from 0 up, not all of them 0.")
+        return order, problem
+
+    def _probabilities(self, X: Panel) -> Array:
+        weighted = super()._probabilities(X).clip(1e-300) * self.class_weight_
+        return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+class AutoRegressor(BlendsQuantities, _Auto):
+    """`AutoClassifier`'s method, for one or several numeric targets.
+
+    Parameters
+    ----------
+    random_state, n_jobs
+        As in `AutoClassifier`.
+
+    Attributes
+    ----------
+    weights_, representations_, members_
+        As in `AutoClassifier`.
+    target_mean_, target_scale_ : ndarray of the shape of one row of y
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, _ = st.datasets.load_pendigits(return_X_y=True)
+    >>> height = X[:, 1].mean(axis=1)
+    >>> st.AutoRegressor().fit(X[:100], height[:100]).score(X[100:200], height[100:200]) > 0.99
+    True
+    """
+
+    def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
+        self.random_state = random_state
+        self.n_jobs = n_jobs

@@ -1,0 +1,132 @@
+"""A Pipeline that never holds more features than fit in memory."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
+from sklearn.utils.metaestimators import available_if
+
+from shortts._lazy import LazyTable, Table, is_dask, map_chunks, spans
+from shortts._typing import Array
+from shortts.models._table_estimator import TableEstimator
+from shortts.panel import Panel
+from shortts.panel._dask import extreme_rows
+from shortts.transformers._base import SeriesToTable
+
+# Features larger than this are computed batch by batch, as often as the model needs them.
+MAX_TABLE_BYTES = 2**29
+# No more rows than this are worth asking that question for.
+_FEW_ROWS = 1000
+_SAMPLE_ROWS = 4096
+
+
+def _count(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def _rows(X: Any, rows: slice | Array) -> Any:
+    return np.asarray(X[rows]) if is_dask(X) else take_rows(X, rows)
+
+
+def _sample(X: Any, y: Any, size: int) -> tuple[Any, Any]:
+    """Random rows, with the shortest and the longest series, which decide the columns."""
+    rows = np.random.default_rng(0).choice(_count(X), min(size, _count(X)), replace=False)
+    if is_dask(X) or isinstance(X, np.ndarray | Panel | list):
+        rows = np.append(rows, extreme_rows(X))
+    rows = np.unique(rows)
+    return _rows(X, rows), None if y is None else _rows(y, rows)
+
+
+def _fits_without_features(representation: Any) -> bool:
+    nested = [x for x in representation.get_params().values() if isinstance(x, BaseEstimator)]
+    return all(isinstance(x, SeriesToTable | FeatureUnion | Pipeline) for x in nested)
+
+
+def is_too_large(representation: Any, X: Any, y: Any) -> bool:
+    """Whether the representation's features for X should not be held at once."""
+    if _count(X) <= _FEW_ROWS:
+        return False
+    features = np.asarray(clone(representation).fit_transform(*_sample(X, y, 128)))
+    return bool(features[0].nbytes * _count(X) > MAX_TABLE_BYTES)
+
+
+def lazy_features(representation: Any, X: Any, y: Any) -> Table:
+    """Fit the representation, and return its features for X without computing them."""
+    if _fits_without_features(representation):
+        representation.fit(X, y)
+    else:  # A step such as SparseScaler needs features to fit, so it gets those of a sample.
+        representation.fit(*_sample(X, y, _SAMPLE_ROWS))
+    return LazyTable(lambda rows: representation.transform(_rows(X, rows)), _count(X))
+
+
+def _model_has(method: str) -> Callable[[Pipeline], bool]:
+    return lambda pipeline: hasattr(pipeline.steps[-1][1], method)
+
+
+class BatchedPipeline(Pipeline):
+    """A `Pipeline` that works in batches of rows when its features would be large.
+
+    It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a
+    `BlendClassifier` or one of their regressors, and the features would take more than 512 MB, it
+    fits in batches too, and the whole table never exists. X may be a memory map or a Dask array.
+    In all else it is scikit-learn's Pipeline.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> steps = [("features", st.MiniRocket()), ("model", st.LOORidgeClassifier())]
+    >>> X, y = st.datasets.make_long_series(30)
+    >>> st.BatchedPipeline(steps).fit(X, y).predict(X).shape
+    (30,)
+    """
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit the steps in turn, as `Pipeline.fit` does."""
+        representation, model = Pipeline(self.steps[:-1]), self.steps[-1][1]
+        streams = isinstance(model, TableEstimator) and representation.steps and not params
+        if streams and is_too_large(representation, X, y):
+            model.fit(lazy_features(representation, X, y), y)
+            self.steps[:-1] = representation.steps
+            return self
+        return super().fit(np.asarray(X) if streams and is_dask(X) else X, y, **params)
+
+    def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
+        predict = partial(getattr(Pipeline, method), self, **params)
+        if is_dask(X):
+            return map_chunks(partial(self._in_batches, method, **params), X)
+        width = getattr(self.steps[-1][1], "n_features_in_", 1)
+        batches = list(spans(_count(X), width)) if hasattr(X, "__len__") and not params else []
+        if len(batches) < 2:
+            return predict(X)
+        try:
+            return np.concatenate([predict(take_rows(X, rows)) for rows in batches])
+        except ValueError as error:
+            error.add_note(f"X was read in batches of {batches[0].stop}, and rows count from each.")
+            raise
+
+    @available_if(_model_has("predict"))
+    def predict(self, X: Any, **params: Any) -> Any:
+        """The model's predictions for X."""
+        return self._in_batches("predict", X, **params)
+
+    @available_if(_model_has("predict_proba"))
+    def predict_proba(self, X: Any, **params: Any) -> Any:
+        """The model's class probabilities for X."""
+        return self._in_batches("predict_proba", X, **params)
+
+    @available_if(_model_has("decision_function"))
+    def decision_function(self, X: Any, **params: Any) -> Any:
+        """The model's class scores for X."""
+        return self._in_batches("decision_function", X, **params)
+
+    @available_if(_model_has("score"))
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
+        """The model's score on X and y."""
+        usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
+        if params or type(self.steps[-1][1]).score is not usual:
+            return super().score(X, y, sample_weight, **params)
+        return usual(self, X, y, sample_weight)
