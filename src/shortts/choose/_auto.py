@@ -14,7 +14,7 @@ from shortts._typing import Array, Seed, SeriesLike
 from shortts.choose._distinct import merge_duplicates, read_sample_weight
 from shortts.choose._recommend import union_of
 from shortts.models import _ensemble
-from shortts.models._batched import is_too_large, lazy_features
+from shortts.models._batched import is_too_large, lazy_features, series_counter
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 from shortts.panel import Panel
 from shortts.panel._contract import SeriesPredictor
@@ -28,6 +28,8 @@ _MANY_SERIES = 4000
 
 
 class _Auto(Blending, SeriesPredictor):
+    verbose: bool
+
     def _candidates(self, panel: Panel, is_regression: bool) -> dict[str, tuple[Any, list[str]]]:
         """The representations that suit the panel, each with the members that will see it."""
         n_steps, few = int(panel.lengths.max()), len(panel) <= _MANY_SERIES
@@ -36,24 +38,22 @@ class _Auto(Blending, SeriesPredictor):
         def seeded(kind: Callable[..., Any], **options: Any) -> Any:
             return kind(random_state=int(rng.integers(2**31)), n_jobs=self.n_jobs, **options)
 
-        def union(**parts: Any) -> FeatureUnion:
-            return FeatureUnion(list(parts.items()))
-
         found: dict[str, tuple[Any, list[str]]] = {}
-        if n_steps <= 10 or (n_steps <= 30 and is_regression):
+        raw = ("raw", "derived") if n_steps <= 30 else ()
+        if n_steps <= 10 or (raw and is_regression):
             members = ["gaussian", "ridge"] if is_regression else ["gaussian"]
-            found["raw"] = union_of(("raw",), None, self.n_jobs), members
-        parts = ("raw", "derived") * (n_steps <= 30) + ("statistics", "quant")
-        summaries = union_of(parts + ("catch22",) * (n_steps > 10), None, self.n_jobs)
-        found["summaries"] = summaries, ["trees", "laplacian", "boosting"]
+            found["raw"] = union_of(raw, None, self.n_jobs), members
+        parts = (*raw, "statistics", "quant") + ("catch22",) * (n_steps > 10)
+        found["summaries"] = union_of(parts, None, self.n_jobs), ["trees", "laplacian", "boosting"]
+        is_long = few and n_steps > 30
         levels = seeded(Rocket, n_kernels=2500 if few else 700, normalize=False)
-        shapes = seeded(Rocket, n_kernels=1500 if few else 400)
-        found["rocket"] = union(levels=levels, shapes=shapes), ["ridge"]
+        shapes = seeded(Rocket, n_kernels=7500 if is_long else 1500 if few else 400)
+        found["rocket"] = FeatureUnion([("levels", levels), ("shapes", shapes)]), ["ridge"]
         if n_steps > 10:
-            n_features = (50_000 if n_steps > 30 else 10_000) if few else 2688
-            hydra = make_pipeline(seeded(Hydra, n_groups=64 if few else 16), SparseScaler())
-            multirocket = seeded(MultiRocket, n_features=n_features)
-            found["multirocket"] = union(multirocket=multirocket, hydra=hydra), ["ridge"]
+            n_features = 50_000 if is_long else 10_000 if few else 2688
+            found["multirocket"] = seeded(MultiRocket, n_features=n_features), ["ridge"]
+            hydra = seeded(Hydra, n_groups=64 if few else 32)
+            found["hydra"] = make_pipeline(hydra, SparseScaler()), ["ridge"]
         return found
 
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
@@ -65,15 +65,17 @@ class _Auto(Blending, SeriesPredictor):
         panel, y, weights = merge_duplicates(given, y, read_sample_weight(sample_weight, len(y)))
         order, problem = self._pose(y, weights)
         representations, members, held_out, widest = {}, {}, {}, 0
-        for name, (features, kinds) in self._candidates(panel, problem.labels is None).items():
-            features.set_output(transform="default")
-            too_large = is_too_large(features, panel, None)
-            table = (
-                lazy_features(features, panel, None) if too_large else features.fit_transform(panel)
-            )
-            members[name], found = _ensemble.fit_members(table, order, problem, kinds)
-            held_out.update({f"{name}: {kind}": scores for kind, scores in found.items()})
-            representations[name], widest = features, max(widest, table.shape[1])
+        with series_counter(self.verbose) as progress:
+            for name, (features, kinds) in self._candidates(panel, problem.labels is None).items():
+                progress.set_postfix_str(name)
+                if is_too_large(features.set_output(transform="default"), panel, None):
+                    table = lazy_features(features, panel, None, progress)
+                else:
+                    table = features.fit_transform(panel)
+                    progress.update(len(table))
+                members[name], found = _ensemble.fit_members(table, order, problem, kinds)
+                held_out.update({f"{name}: {kind}": scores for kind, scores in found.items()})
+                representations[name], widest = features, max(widest, table.shape[1])
         self.representations_, self.members_, self.widest_ = representations, members, widest
         self._blend(held_out, problem)
         self._remember_input(X, given)
@@ -98,13 +100,15 @@ class AutoClassifier(BlendsClasses, _Auto):
     """The most accurate classifier here, with nothing to choose.
 
     It reads the lengths from X, fits the few representations that suit them, and weighs their
-    models by leave-one-out or out-of-bag error. There is no search, so it costs about three times
-    as much as `recommend`. It takes any X that the transformers take, from two series up.
+    models by leave-one-out or out-of-bag error. There is no search, so it costs little more
+    than `recommend`. It takes any X that the transformers take, from two series up.
 
     Parameters
     ----------
     class_weight : dict or "balanced", optional
         What each class counts for. The calibrated probabilities are multiplied by it.
+    verbose : bool, default=False
+        Whether `fit` shows its progress.
     random_state : int, Generator or RandomState, optional
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
@@ -131,9 +135,15 @@ class AutoClassifier(BlendsClasses, _Auto):
     """
 
     def __init__(
-        self, *, class_weight: Any = None, random_state: Seed = None, n_jobs: int | None = None
+        self,
+        *,
+        class_weight: Any = None,
+        verbose: bool = False,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.class_weight = class_weight
+        self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -161,7 +171,7 @@ class AutoRegressor(BlendsQuantities, _Auto):
 
     Parameters
     ----------
-    random_state, n_jobs
+    verbose, random_state, n_jobs
         As in `AutoClassifier`.
 
     Attributes
@@ -179,6 +189,9 @@ class AutoRegressor(BlendsQuantities, _Auto):
     True
     """
 
-    def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, verbose: bool = False, random_state: Seed = None, n_jobs: int | None = None
+    ) -> None:
+        self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs

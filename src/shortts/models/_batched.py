@@ -9,11 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, 
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
 from sklearn.utils.metaestimators import available_if
+from tqdm import tqdm
 
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks, spans
 from shortts._typing import Array
 from shortts.models._table_estimator import TableEstimator
 from shortts.panel import Panel
+from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import extreme_rows
 from shortts.transformers._base import SeriesToTable
 
@@ -54,13 +56,24 @@ def is_too_large(representation: Any, X: Any, y: Any) -> bool:
     return bool(features[0].nbytes * _count(X) > MAX_TABLE_BYTES)
 
 
-def lazy_features(representation: Any, X: Any, y: Any) -> Table:
+def lazy_features(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
     """Fit the representation, and return its features for X without computing them."""
     if _fits_without_features(representation):
         representation.fit(X, y)
     else:  # A step such as SparseScaler needs features to fit, so it gets those of a sample.
         representation.fit(*_sample(X, y, _SAMPLE_ROWS))
-    return LazyTable(lambda rows: representation.transform(_rows(X, rows)), _count(X))
+
+    def compute(rows: slice | Array) -> Any:
+        features = representation.transform(_rows(X, rows))
+        progress.update(len(features))
+        return features
+
+    return LazyTable(compute, _count(X))
+
+
+def series_counter(shown: bool) -> tqdm:
+    """A count of the series transformed so far. A fit reads each two or three times."""
+    return tqdm(desc="Transformed", unit=" series", unit_scale=True, disable=not shown)
 
 
 def _model_has(method: str) -> Callable[[Pipeline], bool]:
@@ -73,7 +86,7 @@ class BatchedPipeline(Pipeline):
     It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a
     `BlendClassifier` or one of their regressors, and the features would take more than 512 MB, it
     fits in batches too, and the whole table never exists. X may be a memory map or a Dask array.
-    In all else it is scikit-learn's Pipeline.
+    With ``verbose=True`` such a fit shows its progress. In all else it is scikit-learn's Pipeline.
 
     Examples
     --------
@@ -89,7 +102,8 @@ class BatchedPipeline(Pipeline):
         representation, model = Pipeline(self.steps[:-1]), self.steps[-1][1]
         streams = isinstance(model, TableEstimator) and representation.steps and not params
         if streams and is_too_large(representation, X, y):
-            model.fit(lazy_features(representation, X, y), y)
+            with series_counter(self.verbose) as progress:
+                model.fit(lazy_features(representation, X, y, progress), y)
             self.steps[:-1] = representation.steps
             return self
         return super().fit(np.asarray(X) if streams and is_dask(X) else X, y, **params)
@@ -104,8 +118,15 @@ class BatchedPipeline(Pipeline):
             return predict(X)
         try:
             return np.concatenate([predict(take_rows(X, rows)) for rows in batches])
-        except ValueError as error:
-            error.add_note(f"X was read in batches of {batches[0].stop}, and rows count from each.")
+        except ValueError:
+            # That message described a batch. The first reader of series gives one about all of X.
+            first = self.steps[0][1]
+            while isinstance(first, Pipeline | FeatureUnion):
+                first = (first.steps if isinstance(first, Pipeline) else first.transformer_list)[0][
+                    1
+                ]
+            if isinstance(first, SeriesEstimator):
+                first._read(X)
             raise
 
     @available_if(_model_has("predict"))

@@ -24,11 +24,13 @@ _NONLINEAR: dict[str, tuple[Callable[..., tuple[State, Array]], Callable[..., Ar
 # Up to this many rows, all are checked. With more, some are held out, and boosting joins in.
 FEW_ROWS = _kernel_ridge.N_LANDMARKS
 _MAX_CHECKED = 4000
-# The evened table takes at most 1.2 GB. Rows beyond that reach only the ridge.
+# The evened table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
 _MAX_EVENED_VALUES = 3 * 10**8
-# A table wider than this holds random features. Its ridge trims their outliers.
+# A table wider than this holds random features, which serve a ridge best.
 WIDE = 4000
-_WIDE_LIMIT = 4.0
+# The ridge trims outliers at so many deviations: late among a few raw columns, where it may follow
+# a trend, and early among many derived ones, of which some are always wild.
+_FEW_COLUMNS, _LATE_LIMIT, _EARLY_LIMIT = 100, 50.0, 4.0
 # The side of a ridge's matrix at most. A table larger both ways gives a random share of columns.
 _MAX_RIDGE_SIZE = 12_000
 
@@ -41,12 +43,12 @@ def _evened(table: Table, order: Array, kinds: Sequence[str]) -> tuple[State, Ar
     """The first rows of `order`, as many as these members can use."""
     width = table.shape[1]
     wanted = len(order) if "boosting" in kinds else _kernel_ridge.MAX_ROWS
-    rows = order[
-        : min(wanted, max(_MAX_CHECKED, _MAX_EVENED_VALUES // width // (1 + 4 * (width > WIDE))))
-    ]
+    affordable = _MAX_EVENED_VALUES // (width if width <= WIDE else 5 * width)
+    rows = order[: min(wanted, max(affordable, _MAX_CHECKED))]
     sample = np.asarray(table[rows[: max(256, 2**22 // width)]])
     state = _evening.fit(sample)
-    evened, places = np.empty((len(rows), len(state["centre"])), np.float32), np.argsort(rows)
+    evened = np.empty((len(rows), _evening.apply(state, sample[:1]).size), np.float32)
+    places = np.argsort(rows)
     for part in spans(len(rows), width):
         evened[places[part]] = _evening.apply(state, np.asarray(table[rows[places[part]]]))
     return state, evened
@@ -58,7 +60,8 @@ def _fit_ridge(table: Table, order: Array, problem: Problem) -> tuple[State, Arr
         rng, whole = np.random.default_rng(problem.seed), table
         kept = np.sort(rng.choice(width, _MAX_RIDGE_SIZE, replace=False))
         table = LazyTable(lambda rows: whole[rows][:, kept], len(whole))
-    columns = ColumnScale.of(table)._replace(limit=_WIDE_LIMIT if width > WIDE else 1e15)
+    limit = _LATE_LIMIT if width <= _FEW_COLUMNS else _EARLY_LIMIT
+    columns = ColumnScale.of(table)._replace(limit=limit)
     back = np.argsort(order)
     weights, checked = problem.weights[back], order[: problem.n_checked]
     fit = solve(

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import shortts as st
+from tests.inputs import bumps, walks
+
+
+@pytest.mark.parametrize(
+    ("T", "representations"),
+    [
+        (1, ["raw", "summaries", "rocket"]),
+        (10, ["raw", "summaries", "rocket"]),
+        (11, ["summaries", "rocket", "multirocket", "hydra"]),
+        (100, ["summaries", "rocket", "multirocket", "hydra"]),
+    ],
+)
+def test_twenty_series_with_text_labels_and_a_class_of_one(T, representations):
+    X, y = bumps(100, T)
+    labels = pd.Series(np.array(["flat", "bump"])[y], dtype="category")
+    model = st.AutoClassifier(random_state=0).fit(X[:20], [*labels[:19], "odd"])
+    assert list(model.representations_) == representations
+    assert sum(model.weights_.values()) == pytest.approx(1)
+    assert model.classes_.tolist() == ["bump", "flat", "odd"]
+    assert model.score(X[20:], labels[20:]) > 0.9
+
+
+def test_regression_with_gaps_unequal_lengths_and_two_targets():
+    X = walks(200, 2, 14)
+    y = np.column_stack([X[:, 0, :8].mean(axis=1), 100 * np.ptp(X[:, 1, :8], axis=1)])
+    X[::5, 0, 3] = X[::2, :, 12:] = np.nan
+    assert st.AutoRegressor(random_state=0).fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.8
+
+
+def test_the_better_member_gets_more_weight():
+    X = walks(150, 8)
+    weights = st.AutoRegressor(random_state=0).fit(X, X[:, 2] - X[:, 6]).weights_
+    assert weights["raw: ridge"] > 0.9
+
+
+def test_repeated_series_do_not_make_it_confident():
+    X, y = walks(100, 8), np.random.default_rng(0).integers(2, size=100)
+    once = st.AutoClassifier(random_state=0).fit(X, y).predict_proba(walks(50, 8, seed=1))
+    thrice = st.AutoClassifier(random_state=0).fit(np.tile(X, (3, 1)), np.tile(y, 3))
+    assert_array_equal(thrice.predict_proba(walks(50, 8, seed=1)), once)
+    assert_allclose(once, 0.5, atol=0.2)
+
+
+def test_sample_weights_settle_contradictions():
+    X, y = bumps(40, 8)
+    weights = np.repeat([1, 20], 40)
+    model = st.AutoClassifier(random_state=0).fit(np.vstack([X, X]), np.r_[1 - y, y], weights)
+    assert model.score(*bumps(60, 8, seed=1)) > 0.9
+
+
+def test_balanced_weights_find_the_rare_class():
+    y = (np.arange(1200) % 10 == 0) * 1
+    X = np.random.default_rng(0).standard_normal((1200, 6)) + 0.6 * y[:, None]
+    recalls = [
+        st.AutoClassifier(class_weight=w, random_state=0).fit(X[:400], y[:400]).predict(X[400::10])
+        for w in (None, "balanced", {0: 1, 1: 9})
+    ]
+    assert recalls[1].mean() > recalls[0].mean() + 0.25
+    assert_array_equal(recalls[1], recalls[2])
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [-1] + [1] * 9, [0] * 10, [np.nan] * 10])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(ValueError, match="weight"):
+        st.AutoClassifier().fit(*bumps(10, 8), sample_weight=weights)

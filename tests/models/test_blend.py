@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.tree import ExtraTreeClassifier
+
+import shortts as st
+from shortts.models import _kernel_ridge, _trees
+from shortts.models._columns import ColumnScale
+from shortts.models._ridge_solvers import solve, solve_gram
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stored_trees_predict_as_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.standard_normal((90, 1 + seed), np.float32), rng.integers(3, size=60)
+    X[rng.random(X.shape) < 0.1 * (seed % 2)] = np.nan
+    models = [ExtraTreeClassifier(random_state=i).fit(X[:60], y) for i in range(4)]
+    models.append(ExtraTreeClassifier(min_samples_leaf=60).fit(X[:60], y))  # A lone leaf.
+    state = _trees._join([_trees._as_arrays(m.tree_, m.classes_, 3) for m in models])
+    expected = np.mean([model.predict_proba(X) for model in models], axis=0)
+    assert_allclose(_trees.predict(state, X, None), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("squared", "metric"), [(False, "cityblock"), (True, "sqeuclidean")])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 3), (65, 20), (130, 2)])
+def test_distances_equal_scipy(squared, metric, shape):
+    X = np.random.default_rng(0).standard_normal(shape, np.float32)
+    found = _kernel_ridge._distances(X[:9], X.T, squared, None)
+    assert_allclose(found, cdist(X[:9], X, metric), rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(12, 30), (30, 4)])
+def test_weighted_ridge_equals_refitting(shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal(shape) + 1, rng.standard_normal((shape[0], 2))
+    weights = rng.uniform(0.1, 3, len(X))
+    weights /= weights.mean()
+    as_they_are = ColumnScale(np.zeros(shape[1]), np.ones(shape[1]))
+    fit = solve(X, as_they_are, y, np.array([0.5]), weights=weights)
+    assert_allclose(X @ fit.coefficients + fit.intercept, Ridge(0.5).fit(X, y, weights).predict(X))
+    assert_allclose(fit.loo_predictions[0], Ridge(0.5).fit(X[1:], y[1:], weights[1:]).predict(X)[0])
+
+
+def test_kernel_ridge_equals_scikit_learn_with_a_free_intercept():
+    X, y = make_friedman1(30, random_state=0)
+    gram = np.exp(-cdist(X, X))
+    fit = solve_gram(gram.copy(), y[:, None], np.array([0.1]))
+    expected = KernelRidge(0.1, kernel="precomputed").fit(gram + 1e7, y).predict(gram + 1e7)
+    assert_allclose((gram @ fit.coefficients + fit.intercept)[:, 0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("shape", "members"),
+    [
+        ((100, 8), {"trees", "laplacian", "gaussian"}),
+        ((100, 300), {"trees", "laplacian"}),
+        ((100, 4001), {"trees", "ridge"}),
+        ((2100, 8), {"trees", "laplacian", "gaussian", "boosting"}),
+    ],
+)
+def test_members_suit_the_shape_and_learn(shape, members):
+    y = np.arange(shape[0] + 200) % 3
+    X = np.random.default_rng(0).standard_normal((len(y), shape[1])) + 2 * y[:, None]
+    X[::7, 0] = np.nan
+    model = st.BlendClassifier(random_state=0).fit(X[200:], y[200:])
+    assert set(model.weights_) == members
+    assert sum(model.weights_.values()) == pytest.approx(1)
+    assert model.score(X[:200], y[:200]) > 0.95
+
+
+def test_regression_on_many_rows_and_in_any_units():
+    X, y = make_friedman1(2600, n_features=6, random_state=0)
+    model = st.BlendRegressor(random_state=0).fit(X[500:], y[500:] * 1e-30 + 1e-25)
+    assert "boosting" in model.weights_
+    assert model.score(X[:500], y[:500] * 1e-30 + 1e-25) > 0.97
+
+
+def test_one_wild_value_spoils_no_other_row():
+    X, y = make_friedman1(400, n_features=5, random_state=0)
+    clean = st.BlendRegressor(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:])
+    X[0] = 1e12
+    assert (
+        st.BlendRegressor(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:])
+        > clean - 0.05
+    )
+
+
+@pytest.mark.parametrize("flipped", [0.3, 1.0])
+def test_probabilities_are_calibrated(flipped):
+    X, y = make_classification(3500, n_features=8, flip_y=flipped, random_state=0)
+    model = st.BlendClassifier(random_state=0).fit(X[:500], y[:500])
+    confidence = model.predict_proba(X[500:]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(X[500:], y[500:]), abs=0.04)
+
+
+def test_threads_change_nothing():
+    X, y = make_classification(300, random_state=0)
+    one, two = (st.BlendClassifier(random_state=0, n_jobs=n).fit(X, y) for n in (1, 2))
+    assert_array_equal(one.predict_proba(X), two.predict_proba(X))
