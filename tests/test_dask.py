@@ -101,3 +101,10 @@ def test_models_and_searches_on_a_cluster(client):
     search = GridSearchCV(ridge, {"minirocket__n_features": [84, 168]}, cv=2, n_jobs=-1)
     with joblib.parallel_config(backend="dask"):
         assert search.fit(X, y).best_score_ > 0.95
+
+
+def test_a_lazy_result_ignores_a_later_refit():
+    X, scaler = walks(6, 4), st.ChannelScaler()
+    expected, lazy = scaler.fit_transform(X), scaler.transform(da.from_array(X, 3))
+    scaler.fit(X + 5)
+    assert_array_equal(lazy, expected)

@@ -8,6 +8,7 @@ from tests.catalogue import TRANSFORMERS, make
 OTHERS = [
     make(st.HDCTimeEncoder, scale="auto", n_features=84),
     st.SparseScaler(),
+    st.TableScaler(),
     st.LOORidgeClassifier(),
     st.LOORidgeRegressor(),
     st.BlendClassifier(),

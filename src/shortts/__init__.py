@@ -12,6 +12,7 @@ from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.models._batched import BatchedPipeline
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
+from shortts.models._table_scaler import TableScaler
 from shortts.panel import Panel, as_panel, from_long, from_wide, read_ts, read_ucr
 from shortts.transformers._catch22 import Catch22
 from shortts.transformers._channel_scaler import ChannelScaler
@@ -78,6 +79,7 @@ __all__ = [
     "SummaryStats",
     "TS2Vec",
     "TSFresh",
+    "TableScaler",
     "WindowedClassifier",
     "WindowedRegressor",
     "Windower",

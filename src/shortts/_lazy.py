@@ -1,5 +1,6 @@
 """Tables that are never in memory at once: features computed on demand, and Dask arrays."""
 
+import copy
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -34,8 +35,8 @@ class LazyTable:
 
     def __init__(self, compute: Callable[[slice | Array], Any], n_rows: int) -> None:
         self._compute = compute
-        first = self[:1]
-        self.shape, self.dtype = (n_rows, first.shape[1]), first.dtype
+        self.first_row = compute(slice(1))  # As computed, with any column names.
+        self.shape, self.dtype = (n_rows, self.first_row.shape[1]), self[:1].dtype
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -69,6 +70,7 @@ def map_chunks(function: Callable[[Array], Any], array: Any) -> Any:
 
     # A made-up row reveals the output's shape, and any error in the input's, without reading.
     example = function(np.zeros((1, *array.shape[1:]), array.dtype))
+    function = copy.deepcopy(function)  # A later refit must not change this result.
     # As one node of the graph, a fitted model travels to each worker once, not once a chunk.
     task, array = dask.delayed(partial(on_one_thread, function), traverse=False), by_rows(array)
     chunks = zip(array.to_delayed().ravel(), array.chunks[0], strict=True)

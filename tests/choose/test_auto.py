@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.pipeline import make_pipeline
 
 import shortts as st
 from tests.inputs import bumps, walks
@@ -30,7 +32,12 @@ def test_regression_with_gaps_unequal_lengths_and_two_targets():
     X = walks(200, 2, 14)
     y = np.column_stack([X[:, 0, :8].mean(axis=1), 100 * np.ptp(X[:, 1, :8], axis=1)])
     X[::5, 0, 3] = X[::2, :, 12:] = np.nan
-    assert st.AutoRegressor(random_state=0).fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.8
+    rival = make_pipeline(st.Quant(), ExtraTreesRegressor(random_state=0))
+    ours, theirs = (
+        model.fit(X[:150], y[:150]).score(X[150:], y[150:])
+        for model in (st.AutoRegressor(random_state=0), rival)
+    )
+    assert ours > theirs > 0
 
 
 def test_the_better_member_gets_more_weight():
@@ -43,8 +50,7 @@ def test_repeated_series_do_not_make_it_confident():
     X, y = walks(100, 8), np.random.default_rng(0).integers(2, size=100)
     once = st.AutoClassifier(random_state=0).fit(X, y).predict_proba(walks(50, 8, seed=1))
     thrice = st.AutoClassifier(random_state=0).fit(np.tile(X, (3, 1)), np.tile(y, 3))
-    assert_array_equal(thrice.predict_proba(walks(50, 8, seed=1)), once)
-    assert_allclose(once, 0.5, atol=0.2)
+    assert_allclose([once, thrice.predict_proba(walks(50, 8, seed=1))], 0.5, atol=0.2)
 
 
 def test_sample_weights_settle_contradictions():

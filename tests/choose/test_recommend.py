@@ -1,8 +1,10 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline
@@ -99,3 +101,54 @@ def test_pickles_name_only_public_classes(model):
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))}"):
         st.recommend(**{"T": 8, **options})
+
+
+@pytest.mark.parametrize("T", [6, 20, 40])
+@pytest.mark.parametrize("model", [None, RandomForestRegressor(10, random_state=0)])
+def test_regression_is_the_same_in_any_units(T, model):
+    X = walks(100, 2, T)
+    X[:60, 1] = 0  # Flat in training only.
+    X[::3, :, -1] = np.nan
+    X[:, 1] *= T <= 10
+    y = X[:, 0, :3].sum(axis=1)
+    pipeline = st.recommend(T, task="regression", model=model, random_state=0)
+    scores = [pipeline.fit(Z[:60], y[:60]).score(Z[60:], y[60:]) for Z in (X, X + 1e9, X * 1e-20)]
+    assert scores == pytest.approx([scores[0]] * 3, abs=2e-3)
+
+
+@pytest.mark.parametrize("model", [None, st.LOORidgeRegressor()])
+def test_columns_that_are_constant_but_for_rounding_do_no_harm(model):
+    X = np.random.default_rng(0).standard_normal((200, 20))
+    X = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    y = X[:, :3].sum(axis=1)
+    pipeline = st.recommend(20, task="regression", model=model, random_state=0).fit(
+        X[:100], y[:100]
+    )
+    clean = pipeline.score(X[100:], y[100:])
+    assert pipeline.score(X[100:].round(3), y[100:]) > clean - 0.1 > 0.5
+
+
+def test_clean_series_give_no_nan_for_a_swapped_in_model():
+    pipeline = st.recommend(14).set_params(model=HistGradientBoostingClassifier(max_iter=2))
+    assert np.isfinite(pipeline.fit(*bumps(20, 14))[0].transform(bumps(20, 14)[0])).all()
+
+
+@pytest.mark.parametrize("model", [st.recommend(8), st.AutoClassifier()])
+def test_labels_keep_their_type_and_missing_ones_are_named(model):
+    X, y = bumps(20, 8)
+    for labels in (pd.Series(y, dtype="Int64"), pd.Series(y, dtype=object), y.tolist()):
+        assert model.fit(X, labels).predict(X).dtype == np.int64
+    text = ["a", "b"] * 10
+    for missing in (None, np.nan, pd.NA):
+        for kind in (list, pd.Series):
+            with pytest.raises(ValueError, match="missing label, in row 19"):
+                model.fit(X, kind([*text[:19], missing]))
+
+
+def test_large_input_gets_the_same_errors_as_small():
+    X = walks(3000, 3)
+    with pytest.raises(ValueError, match="from_long"):
+        st.recommend(3).fit(X, np.arange(1000) % 2)
+    X[845, 1] = np.inf
+    with pytest.raises(ValueError, match="Series 845 contains infinity"):
+        st.recommend(3).fit(X, np.arange(3000) % 2)

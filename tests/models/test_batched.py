@@ -1,8 +1,10 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
@@ -82,3 +84,20 @@ def test_an_error_in_a_later_batch_names_the_right_series():
 def test_progress_is_shown_on_request(little_memory, capsys):
     st.BatchedPipeline(steps(st.LOORidgeClassifier()), verbose=True).fit(*bumps(300))
     assert "series" in capsys.readouterr().err
+
+
+def test_several_outputs_stay_apart():
+    X, y = bumps(1200)
+    trees = ExtraTreesClassifier(2, random_state=0)
+    pipeline = st.BatchedPipeline(steps(trees, 4200)).fit(X[:20], np.c_[y, 1 - y][:20])
+    assert_array_equal(pipeline.predict_proba(X), trees.predict_proba(pipeline[0].transform(X)))
+
+
+@pytest.mark.parametrize("kind", [list, pd.Series, pd.DataFrame])
+def test_a_sampled_fit_sees_the_longest_series(kind, little_memory, monkeypatch):
+    monkeypatch.setattr(_batched, "_SAMPLE_ROWS", 10)
+    X = kind([x[: 6 if row == 77 else 4] for row, x in enumerate(walks(300, 6))])
+    parts = [("raw", st.RawVectorizer()), ("scale", st.TableScaler())]
+    pipeline = st.BatchedPipeline([*parts, ("model", st.LOORidgeClassifier())])
+    pipeline.set_output(transform="pandas").fit(X, np.arange(300) % 2).predict(X)
+    assert pipeline[-1].feature_names_in_[-2:].tolist() == ["ch0__t5", "length"]

@@ -101,3 +101,14 @@ def test_threads_change_nothing():
     X, y = make_classification(300, random_state=0)
     one, two = (st.BlendClassifier(random_state=0, n_jobs=n).fit(X, y) for n in (1, 2))
     assert_array_equal(one.predict_proba(X), two.predict_proba(X))
+
+
+def test_repeated_rows_count_as_weights():
+    X, y = make_classification(100, n_features=8, flip_y=1, random_state=0)
+    model = st.BlendClassifier(random_state=0).fit(X.repeat(3, axis=0), y.repeat(3))
+    assert_allclose(model.predict_proba(X + 0.5), 0.5, atol=0.25)
+
+
+def test_trees_store_no_vector_for_a_pure_leaf():
+    model = st.BlendClassifier().fit(np.arange(300)[:, None], np.arange(300) // 3)
+    assert model.members_["trees"]["leaves"].shape == (100, 100)

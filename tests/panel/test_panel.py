@@ -127,3 +127,21 @@ def test_reordered_channels_and_columns_are_refused():
     frame = pd.DataFrame(X[:, 0], columns=list("wxyz"))
     with pytest.raises(ValueError, match="'z' where the training data had 'w'"):
         st.RawVectorizer().fit(frame).transform(frame.iloc[:, ::-1])
+
+
+def test_shifted_or_reversed_columns_are_refused_after_a_padded_fit():
+    frame = pd.DataFrame(walks(3, 4), columns=list("wxyz"))
+    frame.iloc[0, -1] = nan
+    fitted = st.RawVectorizer().fit(frame)
+    assert fitted.transform(frame.iloc[:, :2]).shape == (3, 5)
+    with pytest.raises(ValueError, match="'x' where the training data had 'w'"):
+        fitted.transform(frame.iloc[:, 1:])
+    years = frame.set_axis(range(2020, 2024), axis=1)
+    fitted.fit(years).transform(years.set_axis(range(2021, 2025), axis=1))
+    with pytest.raises(ValueError, match="2023 where the training data had 2020"):
+        fitted.transform(years.iloc[:, ::-1])
+
+
+def test_an_id_column_is_not_read_as_a_step():
+    with pytest.raises(ValueError, match="'patient_id' looks like an id"):
+        st.as_panel(pd.DataFrame({"patient_id": [1, 2], "jan": 0.5, "feb": 0.7}))

@@ -6,15 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import FeatureUnion, make_pipeline
-from sklearn.utils.class_weight import compute_class_weight
 
 from shortts._lazy import is_dask, map_chunks, spans
-from shortts._options import check_n_jobs, make_rng
+from shortts._options import check_n_jobs, check_number, make_rng
 from shortts._typing import Array, Seed, SeriesLike
-from shortts.choose._distinct import merge_duplicates, read_sample_weight
 from shortts.choose._recommend import union_of
 from shortts.models import _ensemble
 from shortts.models._batched import is_too_large, lazy_features, series_counter
+from shortts.models._distinct import distinct_rows
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 from shortts.panel import Panel
 from shortts.panel._contract import SeriesPredictor
@@ -62,7 +61,8 @@ class _Auto(Blending, SeriesPredictor):
         y = self._read_target(y)
         X = np.asarray(X) if is_dask(X) else X
         given = self._read_training(X, y)
-        panel, y, weights = merge_duplicates(given, y, read_sample_weight(sample_weight, len(y)))
+        kept, weights = distinct_rows(given, y, sample_weight)
+        panel, y = given[kept], y[kept]
         order, problem = self._pose(y, weights)
         representations, members, held_out, widest = {}, {}, {}, 0
         with series_counter(self.verbose) as progress:
@@ -94,6 +94,13 @@ class _Auto(Blending, SeriesPredictor):
             weights = {k: self.weights_[f"{name}: {k}"] for k in members if k != "evening"}
             total += _ensemble.predict_members(members, weights, features.transform(X), self.n_jobs)
         return total
+
+
+def _is_about(class_weight: dict[Any, float], labels: list[Any]) -> bool:
+    """Whether no key is a misspelt label, and some class counts. A fold may lack a class."""
+    given = set(class_weight)
+    is_spelt = given <= set(labels) or given >= set(labels)
+    return is_spelt and any(class_weight.get(label, 1) for label in labels)
 
 
 class AutoClassifier(BlendsClasses, _Auto):
@@ -147,18 +154,20 @@ class AutoClassifier(BlendsClasses, _Auto):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _pose(self, y: Array, weights: Array | None = None) -> Any:
+    def _pose(self, y: Array, weights: Array) -> Any:
         order, problem = super()._pose(y, weights)
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+        labels, given = self.classes_.tolist(), self.class_weight
+        if isinstance(given, str) and given == "balanced":
             totals = problem.weights @ problem.targets
             self.class_weight_ = totals.mean() / totals
+        elif given is None or (isinstance(given, dict) and _is_about(given, labels)):
+            found = [(given or {}).get(label, 1) for label in labels]
+            self.class_weight_ = np.array([check_number("Each class_weight", w, 0) for w in found])
         else:
-            self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        if not (
-            np.isfinite(self.class_weight_).all()
-            and 0 <= min(self.class_weight_) < sum(self.class_weight_)
-        ):
-            raise ValueError("class_weight must hold finite weights from 0 up, not all of them 0.")
+            raise ValueError(
+                f'class_weight must be None, "balanced" or a dict by the classes {labels} that '
+                f"leaves one of them a weight; got {given!r}."
+            )
         return order, problem
 
     def _probabilities(self, X: Panel) -> Array:

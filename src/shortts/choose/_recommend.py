@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 from shortts import _dispatch
@@ -13,7 +12,9 @@ from shortts._typing import Seed
 from shortts.choose._regimes import regime
 from shortts.models._batched import BatchedPipeline
 from shortts.models._blend import BlendClassifier, BlendRegressor
+from shortts.models._table_scaler import TableScaler
 from shortts.transformers._catch22 import Catch22
+from shortts.transformers._channel_scaler import ChannelScaler
 from shortts.transformers._hydra import Hydra
 from shortts.transformers._minirocket import MiniRocket
 from shortts.transformers._quant import Quant
@@ -37,8 +38,9 @@ def union_of(parts: tuple[str, ...], random_state: Seed, n_jobs: int | None) -> 
         "raw": RawVectorizer(n_jobs=n_jobs),
         "derived": NaNSafeDerived(n_jobs=n_jobs),
         "statistics": SummaryStats(statistics=_STATISTICS, n_jobs=n_jobs),
-        "quant": Quant(n_jobs=n_jobs),
-        "catch22": Catch22(n_jobs=n_jobs),
+        # Uncentred, the spectrum's quantiles would depend on the offset.
+        "quant": make_pipeline(ChannelScaler(n_jobs=n_jobs), Quant(n_jobs=n_jobs)),
+        "catch22": Catch22(fill_value=0, n_jobs=n_jobs),
         "minirocket": MiniRocket(random_state=random_state, n_jobs=n_jobs),
         "hydra": make_pipeline(Hydra(random_state=random_state, n_jobs=n_jobs), SparseScaler()),
     }
@@ -83,8 +85,8 @@ def recommend(
     task : {"classification", "regression"}, default="classification"
     model : estimator or "lightgbm", optional
         The default is `BlendClassifier` or `BlendRegressor`. "lightgbm" has settings that work on
-        small samples. For an estimator that refuses NaN, the representation also imputes and
-        standardises.
+        small samples. Before any model but the default, the representation ends in a
+        `TableScaler`, which also fills gaps if the model takes no NaN.
     random_state : int, Generator or RandomState, optional
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
@@ -106,9 +108,8 @@ def recommend(
         model = _lightgbm(classifies, random_state, n_jobs)
     elif isinstance(model, type) or not hasattr(model, "fit"):
         raise ValueError(f'model must be an estimator instance, "lightgbm" or None; got {model!r}.')
-    elif not (hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan):
-        from sklearn.impute import SimpleImputer  # Slow to import, and needed only here.
-
-        imputer = SimpleImputer(keep_empty_features=True)
-        representation = make_pipeline(representation, imputer, StandardScaler())
+    if not isinstance(model, BlendClassifier | BlendRegressor):
+        takes_nan = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
+        scaler = TableScaler(keep_missing=takes_nan)
+        representation = Pipeline([("features", representation), ("scaler", scaler)])
     return BatchedPipeline([("representation", representation), ("model", model)])

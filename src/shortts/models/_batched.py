@@ -1,10 +1,12 @@
 """A Pipeline that never holds more features than fit in memory."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
@@ -14,7 +16,6 @@ from tqdm import tqdm
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks, spans
 from shortts._typing import Array
 from shortts.models._table_estimator import TableEstimator
-from shortts.panel import Panel
 from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import extreme_rows
 from shortts.transformers._base import SeriesToTable
@@ -37,7 +38,7 @@ def _rows(X: Any, rows: slice | Array) -> Any:
 def _sample(X: Any, y: Any, size: int) -> tuple[Any, Any]:
     """Random rows, with the shortest and the longest series, which decide the columns."""
     rows = np.random.default_rng(0).choice(_count(X), min(size, _count(X)), replace=False)
-    if is_dask(X) or isinstance(X, np.ndarray | Panel | list):
+    with contextlib.suppress(ValueError):  # X may be a table with more than series in it.
         rows = np.append(rows, extreme_rows(X))
     rows = np.unique(rows)
     return _rows(X, rows), None if y is None else _rows(y, rows)
@@ -50,10 +51,14 @@ def _fits_without_features(representation: Any) -> bool:
 
 def is_too_large(representation: Any, X: Any, y: Any) -> bool:
     """Whether the representation's features for X should not be held at once."""
-    if _count(X) <= _FEW_ROWS:
+    if _count(X) <= _FEW_ROWS or (y is not None and _count(y) != _count(X)):
         return False
-    features = np.asarray(clone(representation).fit_transform(*_sample(X, y, 128)))
-    return bool(features[0].nbytes * _count(X) > MAX_TABLE_BYTES)
+    try:
+        features = clone(representation).fit_transform(*_sample(X, y, 256))
+    except ValueError:  # The ordinary fit will either succeed, or say what is wrong with all of X.
+        return False
+    size = 0 if sparse.issparse(features) else np.asarray(features)[0].nbytes
+    return size * _count(X) > MAX_TABLE_BYTES
 
 
 def lazy_features(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
@@ -117,7 +122,7 @@ class BatchedPipeline(Pipeline):
         if len(batches) < 2:
             return predict(X)
         try:
-            return np.concatenate([predict(take_rows(X, rows)) for rows in batches])
+            parts = [predict(take_rows(X, rows)) for rows in batches]
         except ValueError:
             # That message described a batch. The first reader of series gives one about all of X.
             first = self.steps[0][1]
@@ -128,6 +133,9 @@ class BatchedPipeline(Pipeline):
             if isinstance(first, SeriesEstimator):
                 first._read(X)
             raise
+        if isinstance(parts[0], list):  # One array for each of several outputs.
+            return list(map(np.concatenate, zip(*parts, strict=True)))
+        return np.concatenate(parts)
 
     @available_if(_model_has("predict"))
     def predict(self, X: Any, **params: Any) -> Any:

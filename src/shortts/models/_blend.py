@@ -9,6 +9,7 @@ from shortts._options import check_n_jobs
 from shortts._typing import Array, Seed
 from shortts.models import _ensemble
 from shortts.models._columns import refuse_infinity
+from shortts.models._distinct import distinct_rows
 from shortts.models._table_estimator import TableEstimator
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 
@@ -31,13 +32,16 @@ class _Blend(Blending, TableEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit on a table X and its targets y."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on a table X and its targets y. A weight of 2 counts as a repeated row."""
         check_n_jobs(self.n_jobs)
         X, y = self._read_training(X, y)
         if isinstance(X, np.ndarray):
             refuse_infinity(X)
-        order, problem = self._pose(y)
+        kept, weights = distinct_rows(X if isinstance(X, np.ndarray) else None, y, sample_weight)
+        if not isinstance(kept, slice):
+            X, y = X[kept], y[kept]
+        order, problem = self._pose(y, weights)
         kinds = members_for(X.shape[1], problem.labels is None)
         self.members_, held_out = _ensemble.fit_members(X, order, problem, kinds)
         self._blend(held_out, problem)

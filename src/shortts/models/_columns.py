@@ -20,10 +20,7 @@ class ColumnScale(NamedTuple):
     @classmethod
     def of(cls, table: Table) -> "ColumnScale":
         """The mean and deviation of the observed values. A constant column has scale 1."""
-        if isinstance(table, np.ndarray):
-            _, mean, deviation = _moments(table)
-        else:
-            _, mean, deviation = fold_rows(table, _add_moments, _merge_moments)
+        mean, deviation = column_moments(table)
         return cls(mean, np.where(deviation > 0, deviation, 1))
 
     def apply(self, X: Array, columns: slice = slice(None), *, missing: float = 0.0) -> Array:
@@ -33,6 +30,24 @@ class ColumnScale(NamedTuple):
         inputs = (block, self.mean[columns], 1 / self.scale[columns], float(self.limit), missing)
         _dispatch.call(kernels.standardize, *inputs, out=out)
         return out
+
+
+def column_moments(table: Table) -> tuple[Array, Array]:
+    """Each column's mean and deviation. The deviation is 0 where it is mere rounding."""
+    if isinstance(table, np.ndarray):
+        _, mean, deviation = _moments(table)
+    else:
+        _, mean, deviation = fold_rows(table, _add_moments, _merge_moments)
+    return mean, np.where(deviation > 2e-15 * np.abs(mean), deviation, 0)
+
+
+def outlier_limit(width: int) -> float:
+    """The deviations at which to trim a linear model's input.
+
+    Among a few raw columns it may follow a trend far. Among many derived ones, some are always
+    wild: unbounded, or constant in training but for rounding.
+    """
+    return 50.0 if width <= 100 else 4.0
 
 
 def _moments(X: Array) -> Array:

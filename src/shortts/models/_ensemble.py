@@ -8,7 +8,7 @@ import numpy as np
 from shortts._lazy import LazyTable, Table, spans
 from shortts._typing import Array
 from shortts.models import _boosting, _evening, _kernel_ridge, _trees
-from shortts.models._columns import ColumnScale
+from shortts.models._columns import ColumnScale, outlier_limit
 from shortts.models._problem import Problem, State
 from shortts.models._ridge import DEFAULT_ALPHAS
 from shortts.models._ridge_solvers import predict_linear, solve
@@ -28,9 +28,6 @@ _MAX_CHECKED = 4000
 _MAX_EVENED_VALUES = 3 * 10**8
 # A table wider than this holds random features, which serve a ridge best.
 WIDE = 4000
-# The ridge trims outliers at so many deviations: late among a few raw columns, where it may follow
-# a trend, and early among many derived ones, of which some are always wild.
-_FEW_COLUMNS, _LATE_LIMIT, _EARLY_LIMIT = 100, 50.0, 4.0
 # The side of a ridge's matrix at most. A table larger both ways gives a random share of columns.
 _MAX_RIDGE_SIZE = 12_000
 
@@ -54,14 +51,18 @@ def _evened(table: Table, order: Array, kinds: Sequence[str]) -> tuple[State, Ar
     return state, evened
 
 
+def _seen_by(kind: str, evened: Array, table: Table) -> Array:
+    # The Gaussian kernel does best without the columns that evening adds, which are the noisier.
+    return evened[:, : table.shape[1]] if kind == "gaussian" else evened
+
+
 def _fit_ridge(table: Table, order: Array, problem: Problem) -> tuple[State, Array]:
     width, kept = table.shape[1], None
     if min(table.shape) > _MAX_RIDGE_SIZE:
         rng, whole = np.random.default_rng(problem.seed), table
         kept = np.sort(rng.choice(width, _MAX_RIDGE_SIZE, replace=False))
         table = LazyTable(lambda rows: whole[rows][:, kept], len(whole))
-    limit = _LATE_LIMIT if width <= _FEW_COLUMNS else _EARLY_LIMIT
-    columns = ColumnScale.of(table)._replace(limit=limit)
+    columns = ColumnScale.of(table)._replace(limit=outlier_limit(width))
     back = np.argsort(order)
     weights, checked = problem.weights[back], order[: problem.n_checked]
     fit = solve(
@@ -93,7 +94,9 @@ def fit_members(
     if nonlinear := [kind for kind in kinds if kind != RIDGE]:
         state["evening"], evened = _evened(table, order, nonlinear)
         for kind in nonlinear:
-            state[kind], held_out[kind] = _NONLINEAR[kind][0](evened, problem)
+            state[kind], held_out[kind] = _NONLINEAR[kind][0](
+                _seen_by(kind, evened, table), problem
+            )
     return state, held_out
 
 
@@ -118,5 +121,7 @@ def predict_members(
         evened = _evening.apply(state["evening"], block)
         for kind, (_, predict) in _NONLINEAR.items():
             if kind in weights:
-                total = total + weights[kind] * predict(state[kind], evened, n_jobs)
+                total = total + weights[kind] * predict(
+                    state[kind], _seen_by(kind, evened, block), n_jobs
+                )
     return total

@@ -3,11 +3,13 @@
 import numpy as np
 
 from shortts._typing import Array
-from shortts.models._columns import ColumnScale
+from shortts.models._columns import ColumnScale, column_moments
 from shortts.models._problem import State
 
-# A table this narrow is mostly raw steps, whose differences no tree or kernel finds by itself.
-_MAX_WIDTH_FOR_DIFFERENCES = 100
+# A table this narrow is mostly raw steps, whose changes no tree or kernel finds by itself. So it
+# also gets each column's surprise: what the one before it does not explain. Unlike a difference,
+# that depends on neither's unit.
+_MAX_WIDTH_FOR_SURPRISES = 100
 _ROWS_FOR_QUANTILES = 256
 
 
@@ -17,29 +19,40 @@ def _robust_scale(sample: Array) -> Array:
     last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
     ranks = np.outer(last, [0.1, 0.5, 0.9]).round().astype(np.int64)
     low, median, high = np.take_along_axis(ordered, ranks, axis=1).astype(np.float64).T
-    mean, deviation, _ = ColumnScale.of(sample)
+    mean, deviation = column_moments(sample)
     scale = np.where(high - low > 1e-300, np.minimum(deviation, high - low), deviation)
-    return np.array([np.where(np.isnan(median), mean, median), scale / 2])
+    # What never varied in training is ignored, whatever it does later.
+    return np.array([np.where(np.isnan(median), mean, median), np.where(scale, scale / 2, np.inf)])
 
 
 def _standardize(block: Array, scale: Array) -> Array:
     return ColumnScale(scale[0], scale[1], limit=1e15).apply(block, missing=np.nan)
 
 
+def _surprises(block: Array, slopes: Array) -> Array:
+    return block[:, 1:] - slopes * block[:, :-1]
+
+
 def fit(sample: Array) -> State:
     state = {"columns": _robust_scale(sample)}
-    if 1 < sample.shape[1] <= _MAX_WIDTH_FOR_DIFFERENCES:
-        # Neighbours may differ in unit, so they are standardised before they are compared.
-        differences = _robust_scale(np.diff(_standardize(sample, state["columns"])))
-        differences[1] = differences[1].clip(1e-3)  # Two equal columns differ only by rounding.
-        state["differences"] = differences
+    if 1 < sample.shape[1] <= _MAX_WIDTH_FOR_SURPRISES:
+        block = _standardize(sample, state["columns"])
+        trimmed = np.nan_to_num(block).clip(-10, 10)
+        trimmed -= trimmed.mean(axis=0)
+        before, after = trimmed[:, :-1], trimmed[:, 1:]
+        state["slopes"] = (before * after).sum(axis=0) / (before**2).sum(axis=0).clip(1e-9)
+        state["surprises"] = _robust_scale(_surprises(block, state["slopes"]))
+        state["surprises"][1] = state["surprises"][1].clip(
+            1e-3
+        )  # Equal columns differ by rounding.
     return state
 
 
 def apply(state: State, block: Array) -> Array:
     """The float32 table: about linear near each column's median, and logarithmic far from it."""
     block = _standardize(block, state["columns"])
-    if "differences" in state:
-        block = np.hstack([block, _standardize(np.diff(block), state["differences"])])
+    if "slopes" in state:
+        surprises = _standardize(_surprises(block, state["slopes"]), state["surprises"])
+        block = np.hstack([block, surprises])
     evened = block.astype(np.float32)
     return np.arcsinh(evened, out=evened)

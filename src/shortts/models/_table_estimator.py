@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from shortts._estimator import Estimator
+from shortts._labels import read_target
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks
 from shortts._typing import Array
 
@@ -20,11 +21,14 @@ class TableEstimator(Estimator):
     """Base class of the supervised models whose X is a table, in which NaN is a missing value."""
 
     def _read_training(self, X: Any, y: Any) -> tuple[Table, Array]:
+        y = read_target(y, type(self).__name__)
         several = self.__sklearn_tags__().target_tags.multi_output
         if not (isinstance(X, LazyTable) or is_dask(X)):
             return validate_data(self, X, y, multi_output=several, ensure_min_samples=2, **_NUMBERS)
-        y = validate_data(self, y=y if y is None else np.asarray(y), multi_output=several)
-        validate_data(self, np.asarray(X[:1]), **_NUMBERS)
+        y = validate_data(self, y=y, multi_output=several)
+        validate_data(
+            self, X.first_row if isinstance(X, LazyTable) else np.asarray(X[:1]), **_NUMBERS
+        )
         check_consistent_length(range(len(X)), y)
         return (X if X.dtype in _NUMBERS["dtype"] else X.astype(np.float64)), y  # type: ignore[operator]
 

@@ -36,11 +36,11 @@ class Blending:
         self.weights_ = weigh(held_out, problem)
         self._calibrate(np.sum([w * held_out[k] for k, w in self.weights_.items()], 0), problem)
 
-    def _pose(self, y: Array, weights: Array | None = None) -> tuple[Array, Problem]:
+    def _pose(self, y: Array, weights: Array) -> tuple[Array, Problem]:
         """A random order of the rows, and the problem in that order."""
         rng = make_rng(self.random_state)
         order, (targets, labels) = rng.permutation(len(y)), self._encode(y)
-        weights = np.ones(len(y)) if weights is None else weights[order] / weights.mean()
+        weights = weights[order] / weights.mean()
         labels = None if labels is None else labels[order]
         settings = (count_checked(len(y)), int(rng.integers(2**31)), self.n_jobs)
         return order, Problem(targets[order], labels, weights, *settings)

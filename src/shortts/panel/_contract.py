@@ -7,6 +7,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from shortts._estimator import Estimator
+from shortts._labels import read_target
 from shortts._typing import Array, SeriesLike
 from shortts.panel._convert import as_panel
 from shortts.panel._panel import Panel
@@ -21,9 +22,8 @@ def plain_shape(X: SeriesLike, panel: Panel) -> tuple[int, ...] | None:
     return tuple(X.shape if hasattr(X, "shape") else np.asarray(X).shape)
 
 
-def _step_names(X: SeriesLike, shape: tuple[int, ...] | None) -> list[str] | None:
-    names = column_names(X) if shape else None
-    return names if names and set(map(type, names)) == {str} else None
+def _are_text(names: list[Any] | None) -> bool:
+    return set(map(type, names or ())) == {str}
 
 
 class SeriesEstimator(Estimator):
@@ -41,8 +41,10 @@ class SeriesEstimator(Estimator):
         Whether it was, and had no padding. Plain arrays must then keep that width.
     n_features_in_ : int
         The size of the second axis: steps for 2-D input, and otherwise channels.
+    columns_in_ : list or None
+        The columns of a training frame.
     feature_names_in_ : ndarray of str
-        The columns of a training frame, if all are strings.
+        The same, if all are strings.
     """
 
     def _as_panel(self, X: SeriesLike) -> Panel:
@@ -55,6 +57,7 @@ class SeriesEstimator(Estimator):
         return panel
 
     def _read_training(self, X: SeriesLike, y: Any) -> Panel:
+        self.__dict__.pop("n_channels_in_", None)  # If this fit fails, no mixed state may predict.
         panel = self._as_panel(X)
         if hasattr(y, "__len__") and len(y) != len(panel):
             raise ValueError(
@@ -76,9 +79,10 @@ class SeriesEstimator(Estimator):
         self.shape_in_ = shape
         self.fixed_width_ = shape is not None and bool(panel.lengths.min() == shape[-1])
         self.n_features_in_ = shape[1] if shape else panel.n_channels
+        self.columns_in_ = column_names(X) if shape else None
         self.__dict__.pop("feature_names_in_", None)
-        if names := _step_names(X, shape):
-            self.feature_names_in_ = np.array(names, object)
+        if _are_text(self.columns_in_):
+            self.feature_names_in_ = np.array(self.columns_in_, object)
         self.n_channels_in_ = panel.n_channels
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -98,16 +102,20 @@ class SeriesEstimator(Estimator):
         if wrong_width or panel.n_channels != self.n_channels_in_:
             raise ValueError(self._shape_message(shape, panel))
         self._check_names("channels", self.channel_names_in_, panel.channel_names)
-        if hasattr(self, "feature_names_in_") and shape and shape[-1] == self.n_features_in_:
-            self._check_names("columns", self.feature_names_in_.tolist(), _step_names(X, shape))
+        fitted = self.columns_in_ or []
+        given = (column_names(X) if shape and fitted else None) or []
+        # Numbers, such as years, may move on. They may not change places.
+        differ = fitted and given and fitted != given
+        if differ and (_are_text([*fitted, *given]) or set(fitted) == set(given)):
+            self._check_names("columns", fitted, given)
         return panel
 
     def _check_names(self, kind: str, fitted: Any, given: Any) -> None:
-        if fitted and given and fitted != given:
-            at = next(i for i, name in enumerate(fitted) if name != given[i])
+        pairs = zip(fitted or (), given or (), strict=False)
+        for expected, found in (pair for pair in pairs if pair[0] != pair[1]):
             raise ValueError(
                 f"{type(self).__name__}: The feature names should match those that were passed "
-                f"during fit. X has {given[at]!r} where the training data had {fitted[at]!r}. "
+                f"during fit. X has {found!r} where the training data had {expected!r}. "
                 f"Give it the same {kind} in the same order."
             )
 
@@ -141,11 +149,9 @@ class SeriesPredictor(SeriesEstimator):
     """Base class of the classifiers and regressors whose X is a collection of series."""
 
     def _read_target(self, y: Any) -> Array:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        y = check_array(np.asarray(y), dtype=None, ensure_2d=False, input_name="y")
+        y = check_array(
+            read_target(y, type(self).__name__), dtype=None, ensure_2d=False, input_name="y"
+        )
         return y if self.__sklearn_tags__().target_tags.multi_output else column_or_1d(y, warn=True)
 
     def _remember_input(self, X: SeriesLike, panel: Panel) -> None:

@@ -201,6 +201,11 @@ def _refuse_long_table(columns: list[Any]) -> None:
             f"X has the columns {ids[0]!r} and {time!r}, so it looks like a long table, but each "
             f"row of X must be one series. Use shortts.from_long(X, id={ids[0]!r}, time={time!r})."
         )
+    if ids:
+        raise ValueError(
+            f"Column {ids[0]!r} looks like an id, but every column of X is read as a step. Drop it "
+            "or make it the index. For a long table, use shortts.from_long."
+        )
 
 
 def _read_nested(cells: Array, columns: list[Any]) -> Found:

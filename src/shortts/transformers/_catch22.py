@@ -9,7 +9,7 @@ from shortts._kernels import autocovariance, catch22
 from shortts._kernels.catch22_table import FEATURES
 from shortts._kernels.simd import LANES64
 from shortts._memory import check_fits
-from shortts._options import check_flag
+from shortts._options import check_flag, check_number
 from shortts._typing import Array
 from shortts.panel import Block, Panel
 from shortts.transformers._base import SeriesToTable
@@ -52,6 +52,8 @@ class Catch22(SeriesToTable):
     ----------
     catch24 : bool, default=False
         Add each channel's ``mean`` and ``std`` (the sample deviation), which standardising hides.
+    fill_value : float, optional
+        A number for undefined features, in place of NaN.
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
 
@@ -76,18 +78,25 @@ class Catch22(SeriesToTable):
     [1.0, nan, 4.0]
     """
 
-    def __init__(self, *, catch24: bool = False, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, catch24: bool = False, fill_value: float | None = None, n_jobs: int | None = None
+    ) -> None:
         self.catch24 = catch24
+        self.fill_value = fill_value
         self.n_jobs = n_jobs
 
     def _fit(self, panel: Panel, y: Any) -> None:
         self.features_ = FEATURES if check_flag("catch24", self.catch24) else CATCH22_NAMES
+        if self.fill_value is not None:
+            check_number("fill_value", self.fill_value, -np.inf)
         self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
     def _fill(self, block: Block, out: Array) -> None:
         block = block.bridged(self.channel_mean_)
         fill_catch22(block.values, np.zeros(1, np.int64), block.lengths[:, None, None], out)
+        if self.fill_value is not None:
+            out[np.isnan(out)] = self.fill_value
 
     def _row_ns(self, n_steps: float) -> float:
         return self.n_channels_in_ * catch22_ns(n_steps)
