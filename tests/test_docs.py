@@ -3,9 +3,12 @@
 import re
 import runpy
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
+
+import shortts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -13,7 +16,8 @@ NEEDS = {"tsfresh.md": "tsfresh", "ts2vec.md": "torch", "scaling.md": "distribut
 
 
 def blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    found = re.findall(r"^ *```python\n(.*?)^ *```", page.read_text("utf-8"), re.S | re.M)
+    return list(map(textwrap.dedent, found))
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
@@ -22,7 +26,7 @@ def test_page_runs(page, tmp_path, monkeypatch):
         pytest.importorskip(NEEDS[page.name])
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    names = {}
+    names = {"__name__": "page"}
     for block in blocks(page):
         exec(compile(block, page, "exec"), names)
 
@@ -40,3 +44,19 @@ def test_example_prints_good_accuracies(name, monkeypatch, capsys):
     accuracies = re.findall(r"\b[01]\.\d{2,3}\b(?! s)", capsys.readouterr().out)
     assert accuracies
     assert min(map(float, accuracies)) > 0.7
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"::: shortts\.(\w+)", (ROOT / "docs" / "reference.md").read_text())
+    assert sorted(listed) == sorted(shortts.__all__)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_runs_and_shows_a_plot(path, monkeypatch):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    stored = nbformat.read(path, as_version=4)
+    fresh = nbclient.NotebookClient(nbformat.read(path, as_version=4)).execute()
+    for notebook in (stored, fresh):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -68,7 +68,7 @@ def _compile(kernel: Kernel, signature: tuple[Any, ...]) -> Any:
     variant = hashlib.sha256(f"{_build_key()}{signature}".encode()).hexdigest()[:12]
     function.__qualname__ = f"{kernel.__qualname__}_{variant}"
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: work without a cache.
+    with contextlib.suppress(RuntimeError):  # With no writable folder, work without a cache.
         compiled.enable_caching()
     compiled.compile(signature)
     compiled.disable_compile()

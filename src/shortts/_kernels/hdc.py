@@ -35,8 +35,6 @@ from shortts._kernels.simd import (
 )
 from shortts._typing import Array
 
-# The largest table, in values, that is kept from one register of series to the next.
-_LARGEST_KEPT_TABLE = 2**23
 # `work` holds these two numbers, then the Chebyshev basis, then the table.
 _SHARED_LENGTH, _TABLE_IS_READY, _BASIS = 0, 1, LANES32
 
@@ -45,6 +43,7 @@ class Codes(NamedTuple):
     coefficients: Array  # (terms, slots), with slots by column and then scale, and SLACK columns.
     reference_sizes: Array  # Each column's window in the longest training series.
     width: int  # The steps of the block.
+    keeps_table: bool  # From one register of series to the next.
     n_scales: int
     bias_tile: Tile  # One pass pools four biases at one scale, or one bias at all scales.
     slot_tile: Tile
@@ -55,9 +54,9 @@ def _table_pitch(width: int) -> int:
     return round_up(width, LANES32)
 
 
-@inline
-def _keeps_table(codes: Codes) -> bool:
-    return codes.coefficients.shape[1] * _table_pitch(codes.width) <= _LARGEST_KEPT_TABLE
+def keeps_table(n_slots: int, n_series: int, width: int) -> bool:
+    """Whether a table of all codes would stay in the cache, and be used often enough to pay."""
+    return n_slots * _table_pitch(width) <= 2**21 and n_series > 4 * LANES32
 
 
 @inline
@@ -66,7 +65,7 @@ def _table_start(codes: Codes) -> int:
 
 
 def work_size(codes: Codes) -> int:
-    n_rows = codes.coefficients.shape[1] if _keeps_table(codes) else SLACK
+    n_rows = codes.coefficients.shape[1] if codes.keeps_table else SLACK
     return _table_start(codes) + n_rows * _table_pitch(codes.width)
 
 
@@ -82,7 +81,7 @@ def _write_basis(step: Vector, length: Vector, n_terms: int, work: Array, regist
 @subroutine
 def _prepare(lengths: Array, codes: Codes, work: Array) -> None:
     shared = lengths[0] if lengths[0] == lengths[LANES32 - 1] else 0
-    work[_TABLE_IS_READY] = shared == work[_SHARED_LENGTH] and _keeps_table(codes)
+    work[_TABLE_IS_READY] = shared == work[_SHARED_LENGTH] and codes.keeps_table
     work[_SHARED_LENGTH] = shared
     longest, lanes = int(lengths[LANES32 - 1]), to_float(lane_numbers(np.int32))
     for i in range(_table_pitch(longest) // LANES32 if shared else longest):
@@ -121,7 +120,7 @@ def _pool_codes(
         thresholds = broadcast_tile(biases, job.column + j, 1, codes.bias_tile)
         totals = full(0, np.float32, codes.slot_tile)
         if work[_SHARED_LENGTH]:
-            table = _table_start(codes) + (slot * pitch if _keeps_table(codes) else 0)
+            table = _table_start(codes) + (slot * pitch if codes.keeps_table else 0)
             if not work[_TABLE_IS_READY]:
                 for i in range(first // LANES32, (last + LANES32 - 1) // LANES32):
                     store_tile(work, table + i * LANES32, pitch, _evaluate(codes, slot, work, i))

@@ -13,6 +13,7 @@ from sklearn.utils import _safe_indexing as take_rows  # Public, despite its nam
 from sklearn.utils.metaestimators import available_if
 from tqdm import tqdm
 
+from shortts._estimator import Estimator
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks, spans
 from shortts._typing import Array
 from shortts.models._table_estimator import TableEstimator
@@ -85,7 +86,7 @@ def _model_has(method: str) -> Callable[[Pipeline], bool]:
     return lambda pipeline: hasattr(pipeline.steps[-1][1], method)
 
 
-class BatchedPipeline(Pipeline):
+class BatchedPipeline(Estimator, Pipeline):
     """A `Pipeline` that works in batches of rows when its features would be large.
 
     It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a

@@ -169,7 +169,9 @@ class HDCTimeEncoder(MiniRocketPlanned):
         tiles = (FOUR, FOUR) if n_scales == 1 else (ONE, tile_of(n_scales))
         padding = np.zeros((n_terms, SLACK), np.float32)
         coefficients = np.hstack([self.codes_.reshape(n_terms, -1), padding])
-        codes = hdc.Codes(coefficients, self.window_sizes_, series.shape[2], n_scales, *tiles)
+        width = series.shape[2]
+        keeps_table = hdc.keeps_table(coefficients.shape[1], len(series), width)
+        codes = hdc.Codes(coefficients, self.window_sizes_, width, keeps_table, n_scales, *tiles)
         self._plan._replace(biases=biases).pool(
             hdc.transform,
             series,
