@@ -53,7 +53,7 @@ def dask_seconds(n_workers):
 
     X, _ = problem(64_000, 500)
     fitted = st.MiniRocket(random_state=0).fit(X)
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=n_workers, **options) as cluster, Client(cluster) as client:
         parts = client.scatter(np.split(X, 64))
         series = da.concatenate([da.from_delayed(p, (1000, 1, 500), float) for p in parts])

@@ -28,7 +28,7 @@ def test_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     names = {"__name__": "page"}
     for block in blocks(page):
-        exec(compile(block, page, "exec"), names)
+        exec(compile(block, f"<{page.name}>", "exec"), names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -181,7 +181,7 @@ def test_dask_agrees():
     X, y = signal()
     X, candidates = st.as_panel(X), [st.RawVectorizer(), st.Quant(depth=0)]
     expected = st.compare(X, y, candidates, cv=2, random_state=0)
-    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
         distributed.Client(cluster),

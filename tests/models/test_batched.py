@@ -93,7 +93,7 @@ def test_several_outputs_stay_apart():
     assert_array_equal(pipeline.predict_proba(X), trees.predict_proba(pipeline[0].transform(X)))
 
 
-@pytest.mark.parametrize("kind", [list, pd.Series, pd.DataFrame])
+@pytest.mark.parametrize("kind", [list, pd.Series, lambda X: pd.DataFrame(map(pd.Series, X))])
 def test_a_sampled_fit_sees_the_longest_series(kind, little_memory, monkeypatch):
     monkeypatch.setattr(_batched, "_SAMPLE_ROWS", 10)
     X = kind([x[: 6 if row == 77 else 4] for row, x in enumerate(walks(300, 6))])

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
 
 import shortts as st
 from shortts.panel import _steps
@@ -324,7 +325,7 @@ def test_static_covariates_survive_cross_validation(frame):
     features = ColumnTransformer(
         [("series", st.SummaryStats(statistics="mean"), ["x"]), ("sex", OneHotEncoder(), ["sex"])]
     )
-    model = make_pipeline(features, LogisticRegression(C=100))
+    model = make_pipeline(features, SVC(C=100))
     assert cross_val_score(model, X, y, cv=3).tolist() == [1, 1, 1]
     assert model.fit(X, y)[0].get_feature_names_out()[0] == "series__x__mean"
     new = frame({"id": [99], "t": [0], "x": [5.5], "sex": ["f"]})

@@ -164,7 +164,7 @@ def test_frames_have_names_that_suit_lightgbm_and_the_index_of_each_start():
     X = pd.DataFrame(walks(24, 5), days, ["a b", "a_b", "dose [mg]", "x:y", "温度"])
     windower = Windower(2).set_output(transform="pandas")
     for frame in (windower.fit_transform(X), windower.transform(X)):
-        pd.testing.assert_index_equal(frame.index, days[::2])
+        assert (list(frame.index), frame.index.name) == (list(days[::2]), "day")
         assert frame.columns.is_unique
         assert_array_equal(frame["温度__t1"], X["温度"][1::2])
     model = lightgbm.LGBMClassifier(n_estimators=1, verbose=-1, n_jobs=1).fit(frame, [0, 1] * 6)
