@@ -11,6 +11,7 @@ from shortts._lazy import is_dask, map_chunks, spans
 from shortts._options import check_n_jobs, check_number, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.choose._recommend import union_of
+from shortts.choose._regimes import regime
 from shortts.models import _ensemble
 from shortts.models._batched import is_too_large, lazy_features, series_counter
 from shortts.models._distinct import distinct_rows
@@ -31,24 +32,25 @@ class _Auto(Blending, SeriesPredictor):
 
     def _candidates(self, panel: Panel, is_regression: bool) -> dict[str, tuple[Any, list[str]]]:
         """The representations that suit the panel, each with the members that will see it."""
-        n_steps, few = int(panel.lengths.max()), len(panel) <= _MANY_SERIES
+        lengths, few = regime(int(panel.lengths.max())).name, len(panel) <= _MANY_SERIES
+        is_very_short, is_short = lengths == "very short", lengths in ("very short", "short")
         rng = make_rng(self.random_state)
 
         def seeded(kind: Callable[..., Any], **options: Any) -> Any:
             return kind(random_state=int(rng.integers(2**31)), n_jobs=self.n_jobs, **options)
 
         found: dict[str, tuple[Any, list[str]]] = {}
-        raw = ("raw", "derived") if n_steps <= 30 else ()
-        if n_steps <= 10 or (raw and is_regression):
+        raw = ("raw", "derived") if is_short else ()
+        if is_very_short or (is_short and is_regression):
             members = ["gaussian", "ridge"] if is_regression else ["gaussian"]
             found["raw"] = union_of(raw, None, self.n_jobs), members
-        parts = (*raw, "statistics", "quant") + ("catch22",) * (n_steps > 10)
+        parts = (*raw, "statistics", "quant") + ("catch22",) * (not is_very_short)
         found["summaries"] = union_of(parts, None, self.n_jobs), ["trees", "laplacian", "boosting"]
-        is_long = few and n_steps > 30
+        is_long = few and not is_short
         levels = seeded(Rocket, n_kernels=2500 if few else 700, normalize=False)
         shapes = seeded(Rocket, n_kernels=7500 if is_long else 1500 if few else 400)
         found["rocket"] = FeatureUnion([("levels", levels), ("shapes", shapes)]), ["ridge"]
-        if n_steps > 10:
+        if not is_very_short:
             n_features = 50_000 if is_long else 10_000 if few else 2688
             found["multirocket"] = seeded(MultiRocket, n_features=n_features), ["ridge"]
             hydra = seeded(Hydra, n_groups=64 if few else 32)

@@ -1,12 +1,12 @@
 """Reading the X, y and scoring of compare, diagnose and importance."""
 
-import sys
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.metrics import get_scorer
 
+from shortts import _labels
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Panel, as_panel
 from shortts.panel._contract import plain_shape
@@ -22,21 +22,12 @@ def read_series(X: SeriesLike) -> Panel:
 
 def read_target(y: Any, panel: Panel) -> Array:
     """y as an array with a row for each series."""
-    target = np.asarray(y)
+    target = _labels.read_target(y, "This function")
     if target.ndim not in (1, 2) or len(target) != len(panel):
         raise ValueError(
             f"y must hold one label for each of the {len(panel)} series; got shape {target.shape}. "
             "If X is a long table, pass it through shortts.from_long first."
         )
-    if pandas := sys.modules.get("pandas"):
-        missing = pandas.isna(target)
-    else:
-        missing = (target != target) | (target == np.array(None))
-    if missing.any():
-        row = np.argwhere(missing)[0, 0]
-        raise ValueError(f"{panel.describe(row)} has no label in y. Leave such series out.")
-    if target.dtype == object and not isinstance(target.flat[0], str):
-        target = np.array(target.tolist())
     return target[:, 0] if target.shape[1:] == (1,) else target
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
 
 from shortts._options import check_flag, check_n_jobs
 
@@ -19,8 +20,6 @@ def run_jobs(
     progress: bool,
 ) -> list[Any]:
     """`work(*job)` for each job, in order, on whichever joblib back end is active."""
-    from tqdm import tqdm
-
     check_n_jobs(n_jobs)
     hidden = not check_flag("progress", progress)
     try:

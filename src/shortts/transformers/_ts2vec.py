@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from shortts import _dispatch
 from shortts._extras import require
@@ -134,8 +135,6 @@ class TS2Vec(Convolutional):
         device = _torch_side().find_device(self.device) if needs_torch else None
         rng = make_rng(self.random_state)
 
-        # A fit that is interrupted must not leave the last one's weights with this one's units.
-        self.__dict__.pop("n_channels_in_", None)
         self._fit_units(panel)
         n_steps = min(int(panel.lengths.max()), max_length)
         self.layers_ = plan_layers(panel.n_channels, n_hidden, n_features, depth, n_steps)
@@ -145,8 +144,6 @@ class TS2Vec(Convolutional):
             self._train(islice(self._views(panel, rng), n_iter), device)
 
     def _train(self, updates: Iterable[tuple[View, View]], device: Any) -> None:
-        from tqdm import tqdm
-
         if self.verbose:
             updates = tqdm(updates, desc="TS2Vec", total=self.n_iter_, unit="update")
         self.weights_, self.loss_curve_ = _torch_side().train(
