@@ -12,8 +12,8 @@ from benchmarks.harness import Result, best_times, walks
 
 # Series for which each takes some milliseconds. TSFresh and TS2Vec spend theirs elsewhere.
 LARGE = {
-    50_000: "RawVectorizer NaNSafeDerived SummaryStats IntervalFeatures Quant ChannelScaler PAA SAX "
-    "Difference Derivative Fourier EMA",
+    50_000: "RawVectorizer NaNSafeDerived SummaryStats IntervalFeatures Quant ChannelScaler PAA "
+    "SAX Difference Derivative Fourier EMA",
     1000: "Catch22 MiniRocket Hydra HDCTimeEncoder Rocket MultiRocket",
 }
 

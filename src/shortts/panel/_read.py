@@ -3,6 +3,7 @@
 import contextlib
 import re
 import sys
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -107,13 +108,15 @@ def _read_list(series: list[Any] | tuple[Any, ...]) -> Found:
     try:
         joined = _join(series)
     except (ValueError, TypeError):
-        joined = _join(_as_arrays(series))
+        joined = _join(series := _as_arrays(series))
     if joined.size == 0:
         raise ValueError(f"X is empty: none of its {len(series)} series has a value.")
     if joined.ndim == 1:
         sizes = np.fromiter(map(len, series), np.int64, len(series))
     else:
-        sizes = np.array([np.shape(one)[-1] for one in series])
+        sizes = np.fromiter(map(attrgetter("size"), map(np.asarray, series)), np.int64) // len(
+            joined
+        )
     return Found(Packed(np.atleast_2d(joined), np.cumsum(sizes) - sizes), sizes)
 
 

@@ -64,6 +64,9 @@ class RawVectorizer(SeriesToTable):
 
     def _fill(self, block: Block, out: Array) -> None:
         right = self.align == "right"
+        if not (right or self.has_length_column_) and block.values.shape[2] == self.length_:
+            out[:] = block.values.reshape(out.shape)
+            return
         _dispatch.call(raw.flatten, block.values, block.lengths, self.length_, right, out=out)
 
     def _column_names(self) -> list[str]:
