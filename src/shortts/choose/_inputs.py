@@ -22,7 +22,7 @@ def read_series(X: SeriesLike) -> Panel:
 
 def read_target(y: Any, panel: Panel) -> Array:
     """y as an array with a row for each series."""
-    target = _labels.read_target(y, "This function")
+    target = _labels.read_target(() if y is None else y, "shortts")
     if target.ndim not in (1, 2) or len(target) != len(panel):
         raise ValueError(
             f"y must hold one label for each of the {len(panel)} series; got shape {target.shape}. "

@@ -110,17 +110,24 @@ def solve_gram(
     return RidgeFit(float(alphas[best]), dual, mean - row_means @ dual, predictions, errors)
 
 
+def _row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Blocks that are small against the table, but tall enough for BLAS to run at full speed."""
+    return list(spans(n_rows, width, max(_CACHED // 4, min(512, max(128, width // 4)) * width)))
+
+
 def _add_sums(
     columns: ColumnScale, sums: list[Array] | None, block: Array, targets: Array, weights: Array
 ) -> list[Array]:
     """Add a block to the weighted Z' Z and Z' targets."""
     width, roots = block.shape[1], np.sqrt(weights)[:, None]
     products, moments = sums or (_square_of_zeros(width), np.zeros((width, targets.shape[1])))
-    block = columns.apply(block)
-    if (weights != 1).any():
-        block *= roots
-    blas.dsyrk(1.0, block.T, beta=1.0, c=products, lower=True, overwrite_c=True)
-    return [products, moments + product(block.T, roots * targets)]
+    for rows in _row_blocks(len(block), width):
+        scaled = columns.apply(block[rows])
+        if (weights[rows] != 1).any():
+            scaled *= roots[rows]
+        blas.dsyrk(1.0, scaled.T, beta=1.0, c=products, lower=True, overwrite_c=True)
+        moments += product(scaled.T, roots[rows] * targets[rows])
+    return [products, moments]
 
 
 def _merge_sums(first: list[Array], second: list[Array]) -> list[Array]:
@@ -147,7 +154,7 @@ def _solve_covariance(
         return block
 
     # Leaving a row out divides its residual by `kept`, the share that is not its own leverage.
-    parts = list(spans(len(scored), width + candidates[0].size, 8 * max(_CACHED, 16 * width)))
+    parts = _row_blocks(len(scored), width + candidates[0].size)
     centred, weights = with_ones[scored, :-1], weights[scored]
     squares, kept = np.zeros(len(alphas)), np.empty((len(scored), len(alphas)))
     for part in parts:
