@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -53,6 +54,16 @@ def test_every_short_length_works(kind, shape):
         if kind.__name__ not in PER_SERIES:
             assert np.isfinite(features).all()
             assert len(np.unique(features, axis=0)) == shape[0]
+
+
+@over(TRANSFORMERS)
+def test_a_failed_refit_leaves_no_model(kind):
+    X = walks(2, 6)
+    transformer = make(kind).fit(X)
+    with pytest.raises(ValueError, match="every value is NaN"):
+        transformer.fit(X * np.nan)
+    with pytest.raises(NotFittedError):
+        transformer.transform(X)
 
 
 @over(TRANSFORMERS)

@@ -44,7 +44,7 @@ def test_features_equal_aeon(shape):
     aeon = pytest.importorskip("aeon.transformations.collection.convolution_based")
     X = walks(6, *shape)
     theirs = aeon.HydraTransformer(random_state=0).fit(X)
-    ours = st.Hydra(standardize=False).fit(X)
+    ours = st.Hydra(standardize=False, random_state=0).fit(X)
     ours.weights_ = theirs._hydra.W.numpy().reshape(ours.weights_.shape)
     if shape[0] > 1:
         ours.channels_ = np.array([i.numpy() for i in theirs._hydra.idx], np.int32)

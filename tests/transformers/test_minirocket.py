@@ -43,7 +43,7 @@ def test_input_is_bridged_and_standardized(seed):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5), (3, 41), (12, 100)])
 def test_biases_are_golden_ratio_quantiles(shape):
     x = walks(*shape)
-    plan = st.MiniRocket(n_features=2000, standardize=False).fit([x])._plan
+    plan = st.MiniRocket(n_features=2000, standardize=False, random_state=0).fit([x])._plan
     levels = np.arange(1, len(plan.biases) + 1) * (1 + 5**0.5) / 2 % 1
     for pair, (_, _, columns) in enumerate(reference.windows(x, *plan)):
         rank, kernel = divmod(pair, 84)

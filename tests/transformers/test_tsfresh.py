@@ -13,6 +13,7 @@ from tests.inputs import ragged, walks
 
 def test_without_the_package_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "tsfresh", None)
+    monkeypatch.delitem(sys.modules, "tsfresh.feature_extraction", raising=False)
     with pytest.raises(ImportError, match=r"shortts\[tsfresh\]"):
         st.TSFresh().fit(walks(2, 5))
 

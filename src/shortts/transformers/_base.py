@@ -57,7 +57,8 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
 
         For such input, building a Panel and sharing out its rows takes longer than the work.
         """
-        shape = getattr(self, "shape_in_", None)
+        self._check_fitted()
+        shape = self.shape_in_
         if type(X) is not np.ndarray or shape is None or X.shape[1:] != shape[1:]:
             return None
         if X.dtype != np.float64 or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
