@@ -4,8 +4,9 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-# Raise this when stored attributes change their name or meaning, and migrate in `__setstate__`.
-FORMAT_VERSION = 1
+from shortts._migrations import STEPS
+
+FORMAT_VERSION = 1 + len(STEPS)
 
 
 class Estimator(BaseEstimator):
@@ -20,4 +21,6 @@ class Estimator(BaseEstimator):
                 f"This {type(self).__name__} was stored in format {version}, and this release of "
                 f"shortts reads formats up to {FORMAT_VERSION}. Upgrade shortts to load it."
             )
+        for migrate in STEPS[version - 1 :]:
+            migrate(state)
         super().__setstate__(state)

@@ -12,9 +12,9 @@ from tests.inputs import bumps, walks
 @pytest.mark.parametrize(
     ("T", "representations"),
     [
-        (1, ["raw", "summaries", "rocket"]),
-        (10, ["raw", "summaries", "rocket"]),
-        (11, ["summaries", "rocket", "multirocket", "hydra"]),
+        (1, ["summaries", "rocket", "multirocket"]),
+        (10, ["summaries", "rocket", "multirocket"]),
+        (30, ["summaries", "rocket", "multirocket"]),
         (100, ["summaries", "rocket", "multirocket", "hydra"]),
     ],
 )

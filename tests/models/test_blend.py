@@ -4,12 +4,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import r2_score
 from sklearn.tree import ExtraTreeClassifier
 
 import shortts as st
 from shortts.models import _kernel_ridge, _trees
 from shortts.models._columns import ColumnScale
+from shortts.models._ensemble import count_checked
+from shortts.models._problem import Problem
+from shortts.models._relevance import relevance
 from shortts.models._ridge_solvers import solve, solve_gram
 
 
@@ -29,8 +33,41 @@ def test_stored_trees_predict_as_scikit_learn(seed):
 @pytest.mark.parametrize("shape", [(1, 1), (7, 3), (65, 20), (130, 2)])
 def test_distances_equal_scipy(squared, metric, shape):
     X = np.random.default_rng(0).standard_normal(shape, np.float32)
-    found = _kernel_ridge._distances(X[:9], X.T, squared, None)
-    assert_allclose(found, cdist(X[:9], X, metric), rtol=1e-5)
+    weights = np.linspace(0.5, 2, shape[1])
+    found = _kernel_ridge._distances(_kernel_ridge._make_kernel(X, weights, squared), X[:9], None)
+    assert_allclose(found, cdist(X[:9], X, metric, w=weights), rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_relevance_is_the_explained_share_of_a_column_and_its_size(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(50) % (2 + seed)
+    X = rng.standard_normal((50, 6)) + np.outer(y, rng.standard_normal(6))
+    counts = rng.integers(1, 4, 50)
+    problem = Problem(np.eye(2 + seed)[y], y, counts / counts.mean(), 50, 0, None)
+    rows, targets = X.repeat(counts, axis=0), problem.targets.repeat(counts, axis=0)
+    shares = sum(
+        r2_score(v, LinearRegression().fit(targets, v).predict(targets), multioutput="raw_values")
+        for v in (rows, abs(rows))
+    )
+    assert_allclose(relevance(X, problem), shares / shares.mean() + 0.1, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [150, 2400])
+@pytest.mark.parametrize("squared", [False, True])
+def test_kernels_find_two_columns_among_noise_but_do_not_flatter_themselves(n_rows, squared):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n_rows + 500, 150), np.float32)
+
+    def accuracies(y):
+        checked = count_checked(n_rows)
+        problem = Problem(np.eye(2)[y[:n_rows]], y[:n_rows], np.ones(n_rows), checked, 0, None)
+        state, held_out = _kernel_ridge.fit(X[:n_rows], problem, squared=squared)
+        new = _kernel_ridge.predict(state, X[n_rows:], None)
+        return np.mean(held_out.argmax(1) == y[:checked]), np.mean(new.argmax(1) == y[n_rows:])
+
+    assert min(accuracies((X[:, 0] + X[:, 1] > 0) * 1)) > 0.85
+    assert max(accuracies(rng.integers(2, size=len(X)))) < 0.6
 
 
 @pytest.mark.parametrize("shape", [(12, 30), (30, 4)])
@@ -57,7 +94,7 @@ def test_kernel_ridge_equals_scikit_learn_with_a_free_intercept():
     ("shape", "members"),
     [
         ((100, 8), {"trees", "laplacian", "gaussian"}),
-        ((100, 300), {"trees", "laplacian"}),
+        ((100, 300), {"trees", "laplacian", "gaussian"}),
         ((100, 4001), {"trees", "ridge"}),
         ((2100, 8), {"trees", "laplacian", "gaussian", "boosting"}),
     ],

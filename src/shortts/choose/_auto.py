@@ -41,18 +41,18 @@ class _Auto(Blending, SeriesPredictor):
 
         found: dict[str, tuple[Any, list[str]]] = {}
         raw = ("raw", "derived") if is_short else ()
-        if is_very_short or (is_short and is_regression):
-            members = ["gaussian", "ridge"] if is_regression else ["gaussian"]
-            found["raw"] = union_of(raw, None, self.n_jobs), members
+        if is_short and is_regression:
+            found["raw"] = union_of(raw, None, self.n_jobs), ["gaussian", "ridge"]
         parts = (*raw, "statistics", "quant") + ("catch22",) * (not is_very_short)
-        found["summaries"] = union_of(parts, None, self.n_jobs), ["trees", "laplacian", "boosting"]
+        members = ["trees", "laplacian", "gaussian", "boosting"]
+        found["summaries"] = union_of(parts, None, self.n_jobs), members
         is_long = few and not is_short
         levels = seeded(Rocket, n_kernels=2500 if few else 700, normalize=False)
         shapes = seeded(Rocket, n_kernels=7500 if is_long else 1500 if few else 400)
         found["rocket"] = FeatureUnion([("levels", levels), ("shapes", shapes)]), ["ridge"]
-        if not is_very_short:
-            n_features = 50_000 if is_long else 10_000 if few else 2688
-            found["multirocket"] = seeded(MultiRocket, n_features=n_features), ["ridge"]
+        n_features = 50_000 if is_long else 10_000 if few else 2688
+        found["multirocket"] = seeded(MultiRocket, n_features=n_features), ["ridge"]
+        if not is_short:
             hydra = seeded(Hydra, n_groups=64 if few else 32)
             found["hydra"] = make_pipeline(hydra, SparseScaler()), ["ridge"]
         return found
@@ -139,8 +139,8 @@ class AutoClassifier(BlendsClasses, _Auto):
     >>> import shortts as st
     >>> X, y = st.datasets.load_pendigits(return_X_y=True)
     >>> model = st.AutoClassifier(random_state=0).fit(X[:200], y[:200])
-    >>> list(model.weights_)
-    ['raw: gaussian', 'summaries: trees', 'summaries: laplacian', 'rocket: ridge']
+    >>> list(model.representations_)
+    ['summaries', 'rocket', 'multirocket']
     """
 
     def __init__(

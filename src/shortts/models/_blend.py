@@ -13,16 +13,11 @@ from shortts.models._distinct import distinct_rows
 from shortts.models._table_estimator import TableEstimator
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 
-# Summed squares suit a few columns of one kind, such as raw steps. Among many, one outlier rules.
-_MAX_WIDTH_FOR_GAUSSIAN = 64
-
 
 def members_for(width: int, is_regression: bool) -> list[str]:
     if width > _ensemble.WIDE:
         return ["ridge", "trees"]
-    members = ["trees", "laplacian", "boosting"]
-    if width <= _MAX_WIDTH_FOR_GAUSSIAN:
-        members.append("gaussian")
+    members = ["trees", "laplacian", "gaussian", "boosting"]
     # Only the ridge follows a trend beyond the training range.
     return [*members, "ridge"] if is_regression else members
 

@@ -15,7 +15,7 @@ _MAX_TREES, _MAX_ROUNDS, _MIN_ROUNDS = 2000, 400, 30
 def fit(table: Array, problem: Problem) -> tuple[State, Array]:
     import lightgbm
 
-    problem, n_outputs = problem.head(len(table)), problem.targets.shape[1]
+    problem, n_outputs = problem.take(slice(len(table))), problem.targets.shape[1]
     options: dict[str, Any] = {
         "num_leaves": 63,
         "lambda_l2": 1.0,

@@ -1,6 +1,7 @@
 """Fitting several models to tables of the same rows, and weighing them by held-out error."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ RIDGE = "ridge"
 # The members that see the evened table, with their functions to fit and to predict.
 _NONLINEAR: dict[str, tuple[Callable[..., tuple[State, Array]], Callable[..., Array]]] = {
     "trees": (_trees.fit, _trees.predict),
-    "laplacian": (_kernel_ridge.fit_laplacian, _kernel_ridge.predict),
-    "gaussian": (_kernel_ridge.fit_gaussian, _kernel_ridge.predict),
+    "laplacian": (partial(_kernel_ridge.fit, squared=False), _kernel_ridge.predict),
+    "gaussian": (partial(_kernel_ridge.fit, squared=True), _kernel_ridge.predict),
     "boosting": (_boosting.fit, _boosting.predict),
 }
 # Up to this many rows, all are checked. With more, some are held out, and boosting joins in.
@@ -49,11 +50,6 @@ def _evened(table: Table, order: Array, kinds: Sequence[str]) -> tuple[State, Ar
     for part in spans(len(rows), width):
         evened[places[part]] = _evening.apply(state, np.asarray(table[rows[places[part]]]))
     return state, evened
-
-
-def _seen_by(kind: str, evened: Array, table: Table) -> Array:
-    # The Gaussian kernel does best without the columns that evening adds, which are the noisier.
-    return evened[:, : table.shape[1]] if kind == "gaussian" else evened
 
 
 def _fit_ridge(table: Table, order: Array, problem: Problem) -> tuple[State, Array]:
@@ -94,21 +90,19 @@ def fit_members(
     if nonlinear := [kind for kind in kinds if kind != RIDGE]:
         state["evening"], evened = _evened(table, order, nonlinear)
         for kind in nonlinear:
-            state[kind], held_out[kind] = _NONLINEAR[kind][0](
-                _seen_by(kind, evened, table), problem
-            )
+            state[kind], held_out[kind] = _NONLINEAR[kind][0](evened, problem)
     return state, held_out
 
 
 def weigh(held_out: Mapping[Any, Array], problem: Problem) -> dict[Any, float]:
-    """Weights that sum to 1, in inverse proportion to the square of each member's error.
+    """Weights that sum to 1, in inverse proportion to the fourth power of each member's error.
 
     On few rows, this rule beats weights that are fitted to the held-out predictions.
     """
     # A classifier that is nearly perfect on a few rows has not earned all the weight.
     floor = 1e-12 if problem.labels is None else 1 / problem.n_checked
     errors = np.array([problem.error(found) for found in held_out.values()]) + floor
-    weights = (errors.min() / errors) ** 2
+    weights = (errors.min() / errors) ** 4
     return dict(zip(held_out, (weights / weights.sum()).tolist(), strict=True))
 
 
@@ -121,7 +115,5 @@ def predict_members(
         evened = _evening.apply(state["evening"], block)
         for kind, (_, predict) in _NONLINEAR.items():
             if kind in weights:
-                total = total + weights[kind] * predict(
-                    state[kind], _seen_by(kind, evened, block), n_jobs
-                )
+                total = total + weights[kind] * predict(state[kind], evened, n_jobs)
     return total

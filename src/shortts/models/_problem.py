@@ -24,11 +24,11 @@ class Problem(NamedTuple):
     seed: int
     n_jobs: int | None
 
-    def head(self, n_rows: int) -> "Problem":
-        weights = self.weights[:n_rows]
-        labels = None if self.labels is None else self.labels[:n_rows]
+    def take(self, rows: slice | Array) -> "Problem":
+        weights = self.weights[rows]
+        labels = None if self.labels is None else self.labels[rows]
         return self._replace(
-            targets=self.targets[:n_rows], labels=labels, weights=weights / weights.mean()
+            targets=self.targets[rows], labels=labels, weights=weights / weights.mean()
         )
 
     def error(self, predictions: Array) -> float:

@@ -58,7 +58,7 @@ class BlendsClasses(ClassifierMixin, Blending):
         return np.log(scores.clip(0.02 / len(self.classes_)))
 
     def _calibrate(self, held_out: Array, problem: Problem) -> None:
-        checked: Any = problem.head(problem.n_checked)
+        checked: Any = problem.take(slice(problem.n_checked))
         self.sharpness_ = fit_sharpness(self._log_scores(held_out), checked.labels, checked.weights)
 
     def _probabilities(self, X: Any) -> Array:

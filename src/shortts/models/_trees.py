@@ -53,7 +53,7 @@ def _join(trees: list[State]) -> State:
 def fit(table: Array, problem: Problem) -> tuple[State, Array]:
     from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
-    table, problem = table[:MAX_ROWS], problem.head(min(len(table), MAX_ROWS))
+    table, problem = table[:MAX_ROWS], problem.take(slice(min(len(table), MAX_ROWS)))
     (n_rows, width), n_outputs = table.shape, problem.targets.shape[1]
     is_regression, has_gaps = problem.labels is None, bool(np.isnan(table).any())
     tried = min(max(width**0.5, width * (0.3 if is_regression else 0.1)), 2 * width**0.5 + 20)
