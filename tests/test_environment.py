@@ -1,5 +1,6 @@
 """What must hold across processes: imports, caches, forks, workers and stored models."""
 
+import ast
 import os
 import pickle
 import shutil
@@ -47,6 +48,34 @@ shortts.recommend(8), shortts.regime(8)
 print(shortts._dispatch._compiled, {"lightgbm", "torch", "matplotlib", "dask"} & set(sys.modules))
 """
     assert python(code, tmp_path) == "{} set()"
+
+
+LAYERS = [
+    "_typing _options _labels _memory _extras _migrations",
+    "_estimator _kernels",
+    "_dispatch",
+    "_lazy",
+    "panel",
+    "models distances datasets",
+    "transformers",
+    "windows",
+    "choose",
+    "plot",
+]
+
+
+def test_imports_run_one_way():
+    level = {name: i for i, names in enumerate(LAYERS) for name in names.split()}
+    level["_typing"] = -1
+    package = Path(st.__file__).parent
+    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        own = path.relative_to(package).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for root, *rest in ((origin + alias.name).split(".") for alias in node.names):
+                    assert root != "shortts" or rest[0] == own or level[rest[0]] < level[own], path
+                    assert root != "numba" or own in ("_kernels", "_dispatch"), path
 
 
 def test_works_without_any_cache_folder(tmp_path, package_copy):

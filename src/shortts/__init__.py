@@ -2,6 +2,7 @@
 
 from shortts import datasets, plot
 from shortts.choose._auto import AutoClassifier, AutoRegressor
+from shortts.choose._batched import BatchedPipeline
 from shortts.choose._compare import compare
 from shortts.choose._comparison import Comparison
 from shortts.choose._diagnose import Diagnosis, diagnose
@@ -9,7 +10,6 @@ from shortts.choose._importance import Importance, importance
 from shortts.choose._recommend import recommend
 from shortts.choose._regimes import Regime, regime
 from shortts.distances import dtw, dtw_path, pairwise_dtw
-from shortts.models._batched import BatchedPipeline
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
 from shortts.models._table_scaler import TableScaler

@@ -14,14 +14,15 @@ from shortts._options import check_choice, check_integer
 from shortts._typing import Array, SeriesLike
 from shortts.choose._comparison import Comparison
 from shortts.choose._importance import Importance
-from shortts.choose._inputs import channel_names, read_series, read_target
+from shortts.choose._inputs import read_series, read_target
 from shortts.choose._report import number_format
 from shortts.distances import dtw_path
 from shortts.models._targets import holds_classes
 from shortts.panel import Panel
+from shortts.panel._export import channel_names
 from shortts.transformers._hdc import HDCTimeEncoder
 from shortts.transformers._intervals import IntervalFeatures
-from shortts.transformers._quant import _VIEWS, Quant
+from shortts.transformers._quant import VIEWS, Quant
 
 __all__ = ["alignment", "comparison", "importance", "intervals", "scales", "series"]
 
@@ -125,7 +126,7 @@ def intervals(transformer: Quant | IntervalFeatures, *, view: str = "value", ax:
     check_is_fitted(transformer)
     table = transformer.intervals_
     if isinstance(transformer, Quant):
-        spans = table[table[:, 0] == _VIEWS.index(check_choice("view", view, _VIEWS)), 1:3]
+        spans = table[table[:, 0] == VIEWS.index(check_choice("view", view, VIEWS)), 1:3]
     else:
         check_choice("view, for IntervalFeatures,", view, ["value"])
         spans = table[:, :2]

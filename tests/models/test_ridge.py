@@ -1,12 +1,15 @@
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import threadpoolctl
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge, RidgeClassifierCV, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 import shortts as st
+from shortts.models import _blas
 from shortts.models._ridge import DEFAULT_ALPHAS
 
 SHAPES = [(2, 5), (3, 1), (30, 29), (30, 30), (40, 700), (300, 12)]
@@ -109,3 +112,21 @@ def test_no_copy_of_the_table_is_made():
 def test_bad_alphas_are_refused(alphas):
     with pytest.raises(ValueError, match="alphas"):
         st.LOORidgeRegressor(alphas=alphas).fit(*problem((5, 2)))
+
+
+def test_small_fits_hold_blas_to_one_thread_and_then_let_go():
+    def counts():
+        return {found["num_threads"] for found in _blas._libraries().info()}
+
+    def fit(seed):
+        st.LOORidgeRegressor().fit(np.random.default_rng(seed).random((60, 80)), np.arange(60))
+
+    with threadpoolctl.threadpool_limits(2):
+        before = counts()
+        with _blas.threads_for(60):
+            assert counts() <= {1}
+        with ThreadPoolExecutor(4) as pool:
+            others = pool.map(fit, range(16))
+            fit(0)
+            list(others)
+        assert counts() == before

@@ -143,7 +143,7 @@ def test_kinds_of_time_sort_and_come_back(times, frame):
 )
 def test_dates_as_a_channel(times, days, frame):
     X = read(frame({"id": [0, 0], "t": times, "x": [1, 0]}), time_channel=True)
-    assert (X[0].tolist(), X.channel_names) == ([[0, 1], days], ("x", "t"))
+    assert (X[0].tolist(), X.channel_names) == ([[0, 1], [0, days[1] - days[0]]], ("x", "t"))
     assert read(X.to_long(), values=["x", "t"])[0].tolist() == [[0, 1], days]
 
 
@@ -231,7 +231,8 @@ def test_a_target_may_be_given_once(frame):
         ({}, {"id": ["id", "t"]}, "both an id and the time"),
         ({}, {"values": ["x", "x"]}, "twice"),
         ({}, {"channels": ["x"]}, "use values="),
-        ({"v": list("uuuu")}, {"variable": "v", "channels": ["U"]}, "none of the channels"),
+        ({"v": list("uuuu")}, {"variable": "v", "channels": ["w"]}, "none of the channels"),
+        ({"v": list("uuuu")}, {"variable": "v", "channels": ["U"]}, "Spell them alike"),
         ({}, {"grid": [0, 2]}, "the time 10, which is not on the grid"),
         ({}, {"grid": ["2024-01-01"]}, "grid must hold times like"),
         ({}, {"grid": "shared"}, "grid must be True, False or"),

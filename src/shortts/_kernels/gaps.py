@@ -29,17 +29,6 @@ def measure(values: Array, lengths: Array, conditions: Array) -> None:
         conditions[i] = HAS_INFINITY if infinite else HAS_GAPS if missing or not length else 0
 
 
-def unpack(packed: Array, starts: Array, lengths: Array, out: Array) -> None:
-    """Lay series that lie end to end in (channels, steps) out as NaN-padded rows."""
-    for i in range(len(out)):
-        for c in range(len(packed)):
-            source, target = packed[c, starts[i] :], out[i, c]
-            for t in range(lengths[i]):
-                target[t] = source[t]
-            for t in range(lengths[i], len(target)):
-                target[t] = np.nan
-
-
 @inline
 def _bridge_channel(x: Array, length: int, default: float, out: Array) -> None:
     previous = -1

@@ -14,8 +14,19 @@ def pad(lengths: Array, out: Array) -> None:
                 tail[t] = np.nan
 
 
+def unpack(packed: Array, starts: Array, lengths: Array, out: Array) -> None:
+    """Lay series that lie end to end in (channels, steps) out as NaN-padded rows."""
+    for i in range(len(out)):
+        for c in range(len(packed)):
+            source, target = packed[c, starts[i] :], out[i, c]
+            for t in range(lengths[i]):
+                target[t] = source[t]
+            for t in range(lengths[i], len(target)):
+                target[t] = np.nan
+
+
 def pack(values: Array, lengths: Array, starts: Array, packed: Array) -> None:
-    """The reverse of `gaps.unpack`."""
+    """The reverse of `unpack`."""
     for i in range(len(values)):
         for c in range(len(packed)):
             source, target = values[i, c], packed[c, starts[i] :]

@@ -10,14 +10,15 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from shortts._lazy import is_dask, map_chunks, spans
 from shortts._options import check_n_jobs, check_number, make_rng
 from shortts._typing import Array, Seed, SeriesLike
+from shortts.choose._batched import is_too_large, lazy_features, series_counter
 from shortts.choose._recommend import union_of
 from shortts.choose._regimes import regime
 from shortts.models import _ensemble
-from shortts.models._batched import is_too_large, lazy_features, series_counter
 from shortts.models._distinct import distinct_rows
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 from shortts.panel import Panel
 from shortts.panel._contract import SeriesPredictor
+from shortts.panel._pairing import ScoresPairs
 from shortts.transformers._hydra import Hydra
 from shortts.transformers._multirocket import MultiRocket
 from shortts.transformers._rocket import Rocket
@@ -60,9 +61,8 @@ class _Auto(Blending, SeriesPredictor):
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
         """Fit on series X and their targets y. A weight of 2 counts as a repeated series."""
         check_n_jobs(self.n_jobs)
-        y = self._read_target(y)
         X = np.asarray(X) if is_dask(X) else X
-        given = self._read_training(X, y)
+        given, y = self._read_training(X, y), self._read_target(y)
         kept, weights = distinct_rows(given, y, sample_weight)
         panel, y = given[kept], y[kept]
         order, problem = self._pose(y, weights)
@@ -105,7 +105,7 @@ def _is_about(class_weight: dict[Any, float], labels: list[Any]) -> bool:
     return is_spelt and any(class_weight.get(label, 1) for label in labels)
 
 
-class AutoClassifier(BlendsClasses, _Auto):
+class AutoClassifier(ScoresPairs, BlendsClasses, _Auto):
     """The most accurate classifier here, with nothing to choose.
 
     It reads the lengths from X, fits the few representations that suit them, and weighs their
@@ -177,7 +177,7 @@ class AutoClassifier(BlendsClasses, _Auto):
         return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-class AutoRegressor(BlendsQuantities, _Auto):
+class AutoRegressor(ScoresPairs, BlendsQuantities, _Auto):
     """`AutoClassifier`'s method, for one or several numeric targets.
 
     Parameters

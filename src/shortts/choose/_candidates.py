@@ -1,44 +1,67 @@
 """The pipelines that `compare` tries."""
 
-import importlib
 from collections.abc import Mapping
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
 from shortts.choose._features import is_estimator
 from shortts.choose._recommend import recommend
 from shortts.choose._regimes import regime
+from shortts.choose._static import Covariates
+from shortts.transformers._catch22 import Catch22
+from shortts.transformers._hdc import HDCTimeEncoder
+from shortts.transformers._minirocket import MiniRocket
+from shortts.transformers._multirocket import MultiRocket
 from shortts.transformers._names import make_unique
+from shortts.transformers._quant import Quant
 from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._series_to_series import SeriesToSeries
+from shortts.transformers._summary import SummaryStats
 
 BASELINE = "baseline"
-_NEED_AN_EXTRA = ("TS2Vec", "TSFresh")
+_WITHOUT_EXTRAS = {
+    kind.__name__: kind
+    for kind in (
+        Catch22,
+        HDCTimeEncoder,
+        MiniRocket,
+        MultiRocket,
+        Quant,
+        RawVectorizer,
+        SummaryStats,
+    )
+}
 
 
-def make_pipelines(candidates: Any, n_steps: int, task: str, seed: int) -> dict[str, Any]:
+def make_pipelines(
+    candidates: Any, n_steps: int, task: str, seed: int, covariates: Covariates | None
+) -> dict[str, Any]:
     """An unfitted, seeded estimator for each row's name, the baseline first."""
     recommended = recommend(n_steps, task=task, random_state=seed)
-    named = _defaults(recommended, n_steps) if candidates is None else _named(candidates)
+    if candidates is None:
+        named = [(f"recommend({n_steps})", recommended["representation"]), *_alternatives(n_steps)]
+    else:
+        named = _named(candidates)
     trivial = DummyClassifier() if task == "classification" else DummyRegressor()
     pipelines = {BASELINE: Pipeline([("model", trivial)])}
     names = make_unique((name for name, _ in named), reserved=[BASELINE])
     for name, (_, candidate) in zip(names, named, strict=True):
         if not hasattr(candidate, "predict"):
-            candidate = clone(recommended).set_params(representation=_to_table(candidate))
+            features = _to_table(candidate)
+            if covariates and not isinstance(features, ColumnTransformer):
+                features = covariates.added_to(features)
+            candidate = clone(recommended).set_params(representation=features)
         pipelines[name] = _seeded(clone(candidate), seed)
     return pipelines
 
 
-def _defaults(recommended: Pipeline, n_steps: int) -> list[tuple[str, Any]]:
-    # The regimes give public names, and the package is whole by the time that this runs.
-    public = importlib.import_module("shortts")
+def _alternatives(n_steps: int) -> list[tuple[str, Any]]:
     names = dict.fromkeys(["RawVectorizer", *regime(n_steps).alternatives])
-    others = [(name, getattr(public, name)()) for name in names if name not in _NEED_AN_EXTRA]
-    return [(f"recommend({n_steps})", recommended), *others]
+    return [(name, _WITHOUT_EXTRAS[name]()) for name in names if name in _WITHOUT_EXTRAS]
 
 
 def _named(candidates: Any) -> list[tuple[str, Any]]:

@@ -17,16 +17,19 @@ from shortts._typing import Array, Seed, SeriesLike
 from shortts.choose._candidates import make_pipelines
 from shortts.choose._comparison import Comparison, Row
 from shortts.choose._features import SAMPLE_SIZE, TableHealth
-from shortts.choose._folds import make_folds
+from shortts.choose._folds import make_folds, split_in_time
 from shortts.choose._inputs import read_scoring, read_series, read_target
 from shortts.choose._jobs import run_jobs
 from shortts.choose._report import describe_error
+from shortts.choose._static import Covariates
 from shortts.models._targets import TASKS, holds_classes
+from shortts.panel._pairing import check_target
+from shortts.windows import Windows
 
 
 def compare(
     X: SeriesLike,
-    y: Any,
+    y: Any = None,
     candidates: Any = None,
     *,
     task: str = "auto",
@@ -45,8 +48,10 @@ def compare(
 
     Parameters
     ----------
-    X : array, data frame, list of arrays or Panel
-        Anything that `as_panel` accepts.
+    X : array, data frame, list of arrays, Panel or Windows
+        Anything that `as_panel` accepts, or a frame with static covariates beside the series.
+        The result of `Windower.cut` brings its own y, and is split by time unless `cv` or `groups`
+        says otherwise.
     y : array-like of shape (n_series,)
         Or (n_series, n_targets), for regressors that take several.
     candidates : list or dict of transformers and estimators, optional
@@ -54,7 +59,8 @@ def compare(
         dict's keys name the rows. The default is ``recommend(T)``, the raw values, and those of
         ``regime(T).alternatives`` that need no extra, where T is the longest length.
     task : {"auto", "classification", "regression"}, default="auto"
-        "auto" takes text, and whole numbers that each occur twice on average, as classes.
+        "auto" takes text as classes. So it does whole numbers that each occur twice on average,
+        if there are at most 20 or they count up from 0 or 1.
     cv : int, splitter or iterable of (train, test), optional
         A number gives shuffled folds, stratified for classes. The default is 5, or as many as the
         data allow.
@@ -89,16 +95,21 @@ def compare(
     ['RawVectorizer', 'baseline']
     """
     check_flag("refit", refit)
+    if isinstance(X, Windows):
+        if groups is None and (cv is None or isinstance(cv, Integral)):
+            cv = split_in_time(X, cv)
+        X, y = X.X, X.y if y is None else y
     panel = read_series(X)
+    check_target(X, y)
     y = read_target(y, panel)
     classes = holds_classes(y, check_choice("task", task, TASKS))
     task = "classification" if classes else "regression"
-    _check_target(y, classes)
+    _check_task(y, classes)
     default_scoring = "accuracy" if classes else "r2"
     scorer, score_name = read_scoring(default_scoring if scoring is None else scoring)
     seed = _seed(random_state)
-    pipelines = make_pipelines(candidates, int(panel.lengths.max()), task, seed)
-    folds = make_folds(cv, X, y, groups, classes=classes, seed=seed)
+    pipelines = make_pipelines(candidates, int(panel.lengths.max()), task, seed, Covariates.of(X))
+    folds = make_folds(cv, panel, X, y, groups, classes=classes, seed=seed)
 
     jobs = [
         (pipeline, X, y, fold, scorer, classes, fold is folds[0])
@@ -112,7 +123,7 @@ def compare(
     return Comparison(ranked, best.fit(X, y) if refit else best, pipelines, score_name, task)
 
 
-def _check_target(y: Array, classes: bool) -> None:
+def _check_task(y: Array, classes: bool) -> None:
     if y.dtype.kind == "f":
         assert_all_finite(y, input_name="y")
     if not classes and y.dtype.kind not in "fiub":

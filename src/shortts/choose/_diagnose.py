@@ -9,11 +9,12 @@ import numpy as np
 from shortts._typing import Array, SeriesLike
 from shortts.choose import _mistakes as mistakes
 from shortts.choose._features import SAMPLE_SIZE, is_estimator
-from shortts.choose._inputs import channel_names, read_series, read_target, shaped_like
+from shortts.choose._inputs import read_series, read_target, shaped_like
 from shortts.choose._regimes import Regime, regime
 from shortts.choose._report import Note, Report, Table, count, percent
 from shortts.choose._trace import Trace
 from shortts.panel import Panel
+from shortts.panel._export import channel_names
 from shortts.transformers._channel_scaler import channel_moments
 
 _SHOWN_CHANNELS = 20
@@ -87,8 +88,9 @@ def diagnose(X: SeriesLike, pipeline: Any = None, *, y: Any = None) -> Diagnosis
     """Describe the series, and catch the usual mistakes with short ones.
 
     The mistakes are wide features full of NaN or constant columns, padding with numbers, embeddings
-    from another domain or of short series, PCA or UMAP on a few raw values, and scaling each short
-    series on its own. They are looked for in up to 500 of the series.
+    from another domain or of short series, PCA or UMAP on a few raw values, scaling each short
+    series on its own, and several channels in one row of a frame. They are looked for in up to 500
+    of the series.
 
     Parameters
     ----------
@@ -157,11 +159,11 @@ def _find_mistakes(
     size = np.clip(_SAMPLE_VALUES // (panel.n_channels * n_steps), 20, SAMPLE_SIZE)
     rows = np.random.default_rng(0).permutation(rows)[:size]
     sample = panel[rows]
-    found = list(mistakes.in_series(sample, n_steps))
+    found = [*mistakes.in_columns(X), *mistakes.in_series(sample, n_steps)]
     if pipeline is not None:
         values = sample.values
         versions = values.copy(), mistakes.rescaled(values)
-        plain, twin = (shaped_like(X, sample, version) for version in versions)
+        plain, twin = (shaped_like(X, sample, version, rows) for version in versions)
         trace = Trace(pipeline, plain, twin, None if y is None else y[rows])
         # What the series show of themselves, they show again at each step.
         known = {finding.kind for finding in found}

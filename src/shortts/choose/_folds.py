@@ -15,12 +15,15 @@ from sklearn.model_selection import (
 
 from shortts._options import check_integer
 from shortts._typing import Array, SeriesLike
+from shortts.choose._overlap import find_stride
+from shortts.panel import Panel
+from shortts.windows import ChronologicalSplit, Windows
 
 _DEFAULT_FOLDS = 5
 
 
 def make_folds(
-    cv: Any, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
+    cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
 ) -> list[tuple[Array, Array]]:
     """The training and test rows of each fold."""
     if groups is not None:
@@ -31,6 +34,8 @@ def make_folds(
                 f"got shape {groups.shape}."
             )
     if cv is None or isinstance(cv, Integral):
+        if groups is None:
+            _refuse_overlap(panel)
         cv = _shuffled(cv, y, groups, classes, seed)
     with warnings.catch_warnings():
         # A rare class is no fault, and ignored groups are refused below.
@@ -45,6 +50,21 @@ def make_folds(
                 "Give cv a number of folds or a splitter such as GroupKFold, or leave groups out."
             )
     return folds
+
+
+def split_in_time(windows: Windows, n_folds: Any) -> ChronologicalSplit:
+    """Groups may have been recorded side by side, so each is split along its own time."""
+    n_splits = _DEFAULT_FOLDS if n_folds is None else check_integer("cv", n_folds, 1)
+    return windows.chronological_split(n_splits, per_group=windows.groups is not None)
+
+
+def _refuse_overlap(panel: Panel) -> None:
+    if stride := find_stride(panel):
+        raise ValueError(
+            f"Each series begins at step {stride} of the one before, so they are overlapping "
+            "windows, on which shuffled folds score well even for random labels. Pass the result "
+            "of Windower.cut itself, as in compare(windows), or give groups, or a splitter as cv."
+        )
 
 
 def _shuffled(cv: Any, y: Array, groups: Array | None, classes: bool, seed: int) -> Any:

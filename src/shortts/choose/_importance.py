@@ -12,7 +12,6 @@ from sklearn.metrics import check_scoring
 from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.choose._inputs import (
-    channel_names,
     read_scoring,
     read_series,
     read_target,
@@ -21,6 +20,7 @@ from shortts.choose._inputs import (
 from shortts.choose._jobs import run_jobs
 from shortts.choose._report import Note, Report, Table, number_format
 from shortts.panel import Panel
+from shortts.panel._export import channel_names
 
 _BAR_LENGTH = 20
 

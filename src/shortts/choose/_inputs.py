@@ -8,13 +8,17 @@ from sklearn.metrics import get_scorer
 
 from shortts import _labels
 from shortts._typing import Array, SeriesLike
+from shortts.choose._static import Covariates
 from shortts.panel import Panel, as_panel
 from shortts.panel._contract import plain_shape
+from shortts.panel._pairing import check_order
 from shortts.panel._read import column_names, is_pandas
 
 
 def read_series(X: SeriesLike) -> Panel:
-    panel = as_panel(X)
+    """The series of X, without any static covariates."""
+    covariates = Covariates.of(X)
+    panel = as_panel(covariates.only_series() if covariates else X)
     if not panel.lengths.any():
         raise ValueError("X is empty: it has no observed value.")
     return panel
@@ -22,6 +26,7 @@ def read_series(X: SeriesLike) -> Panel:
 
 def read_target(y: Any, panel: Panel) -> Array:
     """y as an array with a row for each series."""
+    check_order(panel.ids, panel._origin.id_columns, y, "y")
     target = _labels.read_target(() if y is None else y, "shortts")
     if target.ndim not in (1, 2) or len(target) != len(panel):
         raise ValueError(
@@ -43,15 +48,15 @@ def read_scoring(scoring: Any) -> tuple[Any, str]:
     return scoring, getattr(scoring, "__name__", "score")
 
 
-def channel_names(panel: Panel) -> tuple[str, ...]:
-    return panel.channel_names or tuple(f"ch{c}" for c in range(panel.n_channels))
-
-
-def shaped_like(X: SeriesLike, panel: Panel, values: Array) -> Any:
-    """Other `values` for the series of `panel`, all or some of X, in the kind of container X is.
+def shaped_like(
+    X: SeriesLike, panel: Panel, values: Array, rows: Array | slice = slice(None)
+) -> Any:
+    """Other `values` for the series of `panel`, which are `rows` of X, in a container like X.
 
     Estimators from other libraries take only the kind that they were fitted on.
     """
+    if covariates := Covariates.of(X):
+        return covariates.beside(shaped_like(covariates.only_series(), panel, values), rows)
     shape, columns = plain_shape(X, panel), column_names(X)
     if shape and columns is None:
         return values.reshape(len(values), *shape[1:])
@@ -63,7 +68,9 @@ def shaped_like(X: SeriesLike, panel: Panel, values: Array) -> Any:
     series = [one[:, : max(length, 1)] for one, length in zip(values, panel.lengths, strict=True)]
     if isinstance(X, list | tuple):
         return [one[0] for one in series] if np.ndim(X[0]) == 1 else series
-    if is_pandas(X) and columns and len(columns) == panel.n_channels:
+    if columns and len(columns) == panel.n_channels:
         cells = {name: [one[c] for one in series] for c, name in enumerate(columns)}
-        return type(X)(cells, index=panel.ids)
+        if is_pandas(X):
+            return type(X)(cells, index=panel.ids)
+        return nw.from_dict(cells, backend=nw.get_native_namespace(nw.from_native(X))).to_native()
     return Panel(series, ids=panel.ids, times=panel.times, channel_names=panel.channel_names)

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from shortts._typing import Array
+from shortts._typing import Array, SeriesLike
 from shortts.choose._features import TableHealth, as_table
 from shortts.choose._report import count, percent
 from shortts.choose._trace import LEARNED, PRETRAINED, REDUCER, Stage, Trace, is_named, parts_of
 from shortts.panel import Panel, as_panel
+from shortts.panel._headings import repeated_measures
+from shortts.panel._read import column_names
 from shortts.transformers._base import SeriesToTable
 from shortts.transformers._channel_scaler import channel_moments
 from shortts.transformers._convolutional import Convolutional
@@ -33,6 +35,16 @@ class Finding(NamedTuple):
 
 def _name(estimator: Any) -> str:
     return type(estimator).__name__
+
+
+def in_columns(X: SeriesLike) -> Iterator[Finding]:
+    if firsts := repeated_measures(column_names(X) or ()):
+        yield Finding(
+            "joined channels",
+            f"The columns {', '.join(firsts[:5])} seem to begin separate measures, but each row of "
+            "a frame is read as one series, which runs from one of them into the next.",
+            "Name the columns of each channel in shortts.from_wide.",
+        )
 
 
 def in_series(sample: Panel, n_steps: int) -> Iterator[Finding]:

@@ -9,8 +9,8 @@ from sklearn.utils import get_tags
 from shortts import _dispatch
 from shortts._options import check_choice, make_rng
 from shortts._typing import Seed
+from shortts.choose._batched import BatchedPipeline
 from shortts.choose._regimes import regime
-from shortts.models._batched import BatchedPipeline
 from shortts.models._blend import BlendClassifier, BlendRegressor
 from shortts.models._table_scaler import TableScaler
 from shortts.transformers._catch22 import Catch22

@@ -109,5 +109,10 @@ def regime(T: int) -> Regime:
     >>> regime(8).name, regime(8).range
     ('very short', (1, 10))
     """
+    if hasattr(T, "__len__") and not isinstance(T, str):
+        raise ValueError(
+            "T is the number of steps in a series, not the series themselves. For data X, pass "
+            "shortts.as_panel(X).lengths.max()."
+        )
     length = check_integer("T, the number of steps in a series,", T, 1)
     return next(found for found in reversed(REGIMES) if length >= found.min_length)

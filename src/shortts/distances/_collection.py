@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Panel, as_panel
+from shortts.panel import Panel
+from shortts.panel._convert import read_series
 from shortts.panel._storage import Packed
 
 
@@ -23,14 +24,9 @@ class Collection(NamedTuple):
 
 def collect(X: SeriesLike, name: str) -> Collection:
     """Read X, which messages call `name`. Gaps are interpolated."""
-    try:
-        panel = as_panel(X)
-        if not len(panel):
-            raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
-        if panel._has_gaps:
-            panel = _bridged(panel)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+    panel = read_series(X, name)
+    if panel._has_gaps:
+        panel = _bridged(panel, name)
     storage, lengths = panel._storage, panel.lengths
     order = lengths.argsort(kind="stable")
     values = np.ascontiguousarray(storage.array, np.float64)
@@ -41,15 +37,16 @@ def collect(X: SeriesLike, name: str) -> Collection:
     )
 
 
-def _bridged(panel: Panel) -> Panel:
+def _bridged(panel: Panel, name: str) -> Panel:
     series: list[Array] = []
     for block in panel.blocks():
         values = block.bridged(np.full(panel.n_channels, np.nan)).values
         if len(empty := np.argwhere(np.isnan(values[:, :, 0]))):
             row, channel = empty[0]
             raise ValueError(
-                f"{panel.describe(block.rows.start + row)} has no value in channel {channel}, so "
-                "it has no distance to others. Fill the channel in, or leave the series out."
+                f"{name}: {panel.describe(block.rows.start + row)} has no value in channel "
+                f"{channel}, so it has no distance to others. Fill the channel in, or leave the "
+                "series out."
             )
         series += (x[:, :length].copy() for x, length in zip(values, block.lengths, strict=True))
     return Panel(series, channel_names=panel.channel_names)

@@ -42,9 +42,8 @@ def fit(sample: Array) -> State:
         before, after = trimmed[:, :-1], trimmed[:, 1:]
         state["slopes"] = (before * after).sum(axis=0) / (before**2).sum(axis=0).clip(1e-9)
         state["surprises"] = _robust_scale(_surprises(block, state["slopes"]))
-        state["surprises"][1] = state["surprises"][1].clip(
-            1e-3
-        )  # Equal columns differ by rounding.
+        # Equal columns differ by rounding.
+        state["surprises"][1] = state["surprises"][1].clip(1e-3)
     return state
 
 

@@ -11,11 +11,11 @@ from shortts import _dispatch
 from shortts._kernels import row_distances
 from shortts._lazy import LazyTable, spans
 from shortts._typing import Array
+from shortts.models._blas import product, threads_for
 from shortts.models._columns import ColumnScale
 from shortts.models._problem import Problem, State
 from shortts.models._relevance import relevance
 from shortts.models._ridge_solvers import solve, solve_gram
-from shortts.models._shifted_inverse import product
 
 MAX_ROWS = 30_000
 # Up to this many rows the ridge is exact. With more, it is fitted on the kernel to this many.
@@ -100,7 +100,8 @@ def _fit_on_landmarks(table: Array, problem: Problem, squared: bool) -> tuple[St
 def fit(table: Array, problem: Problem, *, squared: bool) -> tuple[State, Array]:
     """A Gaussian kernel if differences are `squared`, and otherwise a Laplacian one."""
     method = _fit_exactly if len(table) <= N_LANDMARKS else _fit_on_landmarks
-    return method(table, problem, squared)
+    with threads_for(len(table)):
+        return method(table, problem, squared)
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shortts._typing import Array
+from shortts.models._blas import product
 from shortts.models._problem import Problem
-from shortts.models._shifted_inverse import product
 
 # A column that says nothing alone may still matter together with others.
 _FLOOR = 0.1

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 
 from shortts._lazy import Table
 from shortts._options import check_flag, check_number
@@ -13,7 +13,7 @@ from shortts.models._calibration import fit_sharpness, probabilities
 from shortts.models._columns import ColumnScale, refuse_infinity
 from shortts.models._ridge_solvers import predict_linear, solve
 from shortts.models._table_estimator import TableEstimator
-from shortts.models._targets import class_targets
+from shortts.models._targets import class_targets, read_quantities
 
 # The papers stop at 1e3, which is too little for noisy short series.
 DEFAULT_ALPHAS = np.logspace(-3, 6, 19)
@@ -160,7 +160,7 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a table X and targets y."""
         X, y = self._read_training(X, y)
-        y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        y = read_quantities(y)
         self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)).reshape(-1, *y.shape[1:])
         if y.ndim == 1:
             self.scaled_coef_, self.target_mean_ = self.scaled_coef_[0], self.target_mean_[0]

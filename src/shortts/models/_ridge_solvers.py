@@ -12,8 +12,9 @@ from scipy.linalg import blas
 from shortts._lazy import Table, fold_rows, in_memory, spans
 from shortts._memory import check_fits
 from shortts._typing import Array
+from shortts.models._blas import product
 from shortts.models._columns import ColumnScale
-from shortts.models._shifted_inverse import ShiftedInverse, product
+from shortts.models._shifted_inverse import ShiftedInverse
 
 # The values in a block that should stay in the cache between its two uses.
 _CACHED = 2**17

@@ -1,21 +1,15 @@
 """(A + alpha I)^-1 for one symmetric matrix and many alphas, on SciPy's BLAS and LAPACK."""
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from shortts import _dispatch
 from shortts._kernels import tridiagonal
 from shortts._typing import Array
+from shortts.models._blas import product, threads_for
 
 # Below this share of the matrix's trace, a penalty is lost in its rounding errors.
 _SMALLEST_PENALTY = 1e-14
-
-
-def product(left: Array, right: Array) -> Array:
-    """left @ right on SciPy's BLAS. NumPy has its own, whose idle threads would fight these."""
-    if left.flags.c_contiguous:
-        return blas.dgemm(1.0, left.T, right, trans_a=True)
-    return blas.dgemm(1.0, left, right)
 
 
 class ShiftedInverse:
@@ -32,11 +26,12 @@ class ShiftedInverse:
             self._multipliers = np.empty((len(alphas), 0))
             return
         room = 64 * len(matrix)
-        reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
-            matrix, lower=True, lwork=room, overwrite_a=True
-        )
-        # The reflectors of a lower triangle lie as those of a Hessenberg reduction do.
-        self.basis = lapack.dorghr(reflectors, tau, lwork=room, overwrite_a=True)[0]
+        with threads_for(len(matrix)):
+            reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
+                matrix, lower=True, lwork=room, overwrite_a=True
+            )
+            # The reflectors of a lower triangle lie as those of a Hessenberg reduction do.
+            self.basis = lapack.dorghr(reflectors, tau, lwork=room, overwrite_a=True)[0]
         factors = [lapack.dpttrf(diagonal + penalty, beside)[:2] for penalty in self.penalties]
         self._pivots, self._multipliers = map(np.array, zip(*factors, strict=True))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 
 from shortts._options import make_rng
 from shortts._typing import Array, Seed
@@ -12,7 +12,7 @@ from shortts.models._calibration import fit_sharpness, probabilities
 from shortts.models._columns import ColumnScale
 from shortts.models._ensemble import count_checked, weigh
 from shortts.models._problem import Problem
-from shortts.models._targets import encode_classes
+from shortts.models._targets import encode_classes, read_quantities
 
 
 class Blending:
@@ -80,7 +80,7 @@ class BlendsQuantities(RegressorMixin, Blending):
     _predict_with: Any
 
     def _encode(self, y: Array) -> tuple[Array, None]:
-        y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        y = read_quantities(y)
         columns = ColumnScale.of(y.reshape(len(y), -1))
         self.target_mean_ = columns.mean.reshape(y.shape[1:])
         self.target_scale_ = columns.scale.reshape(y.shape[1:])

@@ -9,7 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from shortts._estimator import Estimator
 from shortts._labels import read_target
 from shortts._typing import Array, SeriesLike
-from shortts.panel._convert import as_panel
+from shortts.panel._convert import read_series
+from shortts.panel._grid import check_on_grid, shared_grid
+from shortts.panel._headings import stem
+from shortts.panel._pairing import check_target
 from shortts.panel._panel import Panel
 from shortts.panel._read import column_names
 from shortts.panel._storage import Padded
@@ -41,6 +44,8 @@ class SeriesEstimator(Estimator):
         Whether it was, and had no padding. Plain arrays must then keep that width.
     n_features_in_ : int
         The size of the second axis: steps for 2-D input, and otherwise channels.
+    grid_in_ : ndarray or None
+        The time of each step, if the training series shared them.
     columns_in_ : list or None
         The columns of a training frame.
     feature_names_in_ : ndarray of str
@@ -48,13 +53,7 @@ class SeriesEstimator(Estimator):
     """
 
     def _as_panel(self, X: SeriesLike) -> Panel:
-        try:
-            panel = as_panel(X)
-            if not len(panel):
-                raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
-        except ValueError as error:
-            raise ValueError(f"{type(self).__name__}: {error}") from None
-        return panel
+        return read_series(X, type(self).__name__)
 
     def _read_training(self, X: SeriesLike, y: Any) -> Panel:
         self.__dict__.pop("n_channels_in_", None)  # If this fit fails, no mixed state may predict.
@@ -65,6 +64,7 @@ class SeriesEstimator(Estimator):
                 f"series and y has {len(y)} labels. If X is a long table, with a row for each id "
                 "and time, pass it through shortts.from_long first."
             )
+        check_target(X, y)
         if not panel.lengths.any():
             raise ValueError(
                 f"{type(self).__name__}: X is empty: every value is NaN. Fit on observed values."
@@ -76,7 +76,7 @@ class SeriesEstimator(Estimator):
         shape = plain_shape(X, panel)
         self.n_steps_in_ = int(panel.lengths.max())
         self.channel_names_in_ = panel.channel_names
-        self.shape_in_ = shape
+        self.shape_in_, self.grid_in_ = shape, shared_grid(panel)
         self.fixed_width_ = shape is not None and bool(panel.lengths.min() == shape[-1])
         self.n_features_in_ = shape[1] if shape else panel.n_channels
         self.columns_in_ = column_names(X) if shape else None
@@ -101,22 +101,34 @@ class SeriesEstimator(Estimator):
         wrong_width = self.fixed_width_ and shape is not None and shape[-1] != self.n_steps_in_
         if wrong_width or panel.n_channels != self.n_channels_in_:
             raise ValueError(self._shape_message(shape, panel))
-        self._check_names("channels", self.channel_names_in_, panel.channel_names)
-        fitted = self.columns_in_ or []
-        given = (column_names(X) if shape and fitted else None) or []
-        # Numbers, such as years, may move on. They may not change places.
-        differ = fitted and given and fitted != given
-        if differ and (_are_text([*fitted, *given]) or set(fitted) == set(given)):
-            self._check_names("columns", fitted, given)
+        remedy = "Give it the same channels in the same order, by from_long's values= or channels=."
+        self._check_names(self.channel_names_in_, panel.channel_names, remedy)
+        if shape and self.columns_in_ and (given := column_names(X)):
+            self._check_columns(self.columns_in_, given)
+        check_on_grid(self.grid_in_, panel, type(self).__name__)
         return panel
 
-    def _check_names(self, kind: str, fitted: Any, given: Any) -> None:
+    def _check_columns(self, fitted: list[Any], given: list[Any]) -> None:
+        if fitted == given:
+            return
+        # Numbers, such as years, may move on. They may not change places.
+        if _are_text([*fitted, *given]) or set(fitted) == set(given):
+            self._check_names(fitted, given, "Give it the same columns in the same order.")
+        # A longer series may bring more columns, but only more of the same.
+        stems = set(map(stem, fitted))
+        for name in given[len(fitted) :]:
+            if isinstance(name, str) and stem(name) not in stems:
+                raise ValueError(
+                    f"{type(self).__name__}: X has the column {name!r}, which the training data "
+                    "lacked. Drop it. If it is a further step, pass shortts.as_panel(X)."
+                )
+
+    def _check_names(self, fitted: Any, given: Any, remedy: str) -> None:
         pairs = zip(fitted or (), given or (), strict=False)
         for expected, found in (pair for pair in pairs if pair[0] != pair[1]):
             raise ValueError(
                 f"{type(self).__name__}: The feature names should match those that were passed "
-                f"during fit. X has {found!r} where the training data had {expected!r}. "
-                f"Give it the same {kind} in the same order."
+                f"during fit. X has {found!r} where the training data had {expected!r}. {remedy}"
             )
 
     def _shape_message(self, shape: tuple[int, ...] | None, panel: Panel) -> str:
@@ -135,7 +147,9 @@ class SeriesEstimator(Estimator):
         if given[1] == fitted[0] != given[0] and (given[0] == fitted[1] or not self.fixed_width_):
             return f"{message} The axes look swapped: use shortts.as_panel(X, layout='NTC')."
         if given[0] != fitted[0]:
-            return f"{message} Pass the same channels as in training."
+            known, found = self.channel_names_in_, panel.channel_names
+            names = f": {list(known)}, not {list(found)}" if known and found else ""
+            return f"{message} Pass the same channels as in training{names}."
         return f"{message} If the other length is meant, pass shortts.as_panel(X)."
 
     def __sklearn_tags__(self) -> Tags:

@@ -51,6 +51,17 @@ def as_panel(
     return Panel(X, ids=ids, times=times, channel_names=channel_names)
 
 
+def read_series(X: SeriesLike, caller: str) -> Panel:
+    """X as a Panel of at least one series. Errors begin with the `caller`."""
+    try:
+        panel = as_panel(X)
+        if not len(panel):
+            raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
+    except ValueError as error:
+        raise ValueError(f"{caller}: {error}") from None
+    return panel
+
+
 def _channels_first(X: SeriesLike, layout: str) -> Any:
     if layout == "NTC" and (isinstance(X, list | tuple) or np.ndim(X) == 1):
         return [np.asanyarray(series).T for series in X]

@@ -8,8 +8,12 @@ from shortts._options import check_flag
 from shortts._typing import Array
 from shortts.panel import _steps, _times
 from shortts.panel._export import Origin, with_static
+from shortts.panel._headings import names_rows
 from shortts.panel._panel import Panel
-from shortts.panel._table import Groups, Table, Times, is_missing, listed
+from shortts.panel._table import Groups, Table, Times, is_missing, listed, refuse_target_in
+
+# Among fewer series, a channel may stand still by chance.
+_SERIES_TO_TELL = 20
 
 
 def from_long(
@@ -37,7 +41,8 @@ def from_long(
     time : column name
         Numbers, dates, timestamps, durations, ordered categories or ISO 8601 text.
     values : column name, or a list of them, optional
-        The channels. The default is every column that has no other role.
+        The channels. The default is every column that has no other role. It refuses one that is
+        named like an id or a row number and, with a `target`, one that is fixed for each id.
     target : column name, optional
         The label of each id. It may be left empty on some of the id's rows.
     static : column name, or a list of them, optional
@@ -54,7 +59,8 @@ def from_long(
         table, so a skipped visit is a gap. Give the times themselves to line new data up with the
         training data.
     time_channel : bool, default=False
-        Add the time as a last channel. Durations are in days, and dates in days since 1970.
+        Add the time as a last channel. Durations are in days, and dates in days since the
+        series' first row.
 
     Returns
     -------
@@ -92,9 +98,13 @@ def from_long(
         taken = {name for names in roles.values() for name in names}
         roles["values"] = [name for name in source.frame.columns if name not in taken]
     _check_roles(roles, channels, time_channel)
+    if values is None:
+        _refuse_row_names(roles["values"])
 
     series = source.keys(roles["id"], "id")
     panel = _read_series(source, roles, series, channels, grid, time_channel)
+    if values is None and target is not None and variable is None:
+        _refuse_fixed_channels(panel, roles["values"])
     X = panel
     if static is not None:
         rows = {
@@ -121,14 +131,37 @@ def _check_roles(roles: dict[str, list[Any]], channels: Any, time_channel: bool)
         raise ValueError("No column is left to be a channel. Name one in values=.")
     if channels is not None and not roles["variable"]:
         raise ValueError("channels picks from the column variable=. To pick columns, use values=.")
-    for role in ("values", "static", "time", "variable"):
-        for name in set(roles["target"]) & set(roles[role]):
-            raise ValueError(
-                f"Column {name!r} is the target and is also in {role}, which would hand the model "
-                f"its answer. Take it out of {role}."
-            )
+    refuse_target_in(roles, "values", "static", "time", "variable")
     for name in set(roles["id"]) & set(roles["time"]):
         raise ValueError(f"Column {name!r} is both an id and the time. Take it out of id.")
+
+
+def _refuse_row_names(names: list[Any]) -> None:
+    for name in filter(names_rows, names):
+        raise ValueError(
+            f"Column {name!r} looks like an id or a row number. As a channel it would teach a "
+            "model the order of the table. Drop it, or list the channels in values=."
+        )
+
+
+def _refuse_fixed_channels(panel: Panel, names: list[Any]) -> None:
+    """The length of follow-up, or a copy of the target, must not become a channel unasked."""
+    if np.count_nonzero(panel.lengths > 1) < _SERIES_TO_TELL:
+        return
+    varies, repeats = np.zeros((2, panel.n_channels), bool)
+    for _, values, _, _ in panel.blocks():
+        low, high = np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2)
+        varies |= (low < high).any(axis=0)
+        repeats |= (np.count_nonzero(values == values, axis=2) > 1).any(axis=0)
+        if varies.all():
+            return
+    fixed = [name for name, is_fixed in zip(names, repeats & ~varies, strict=False) if is_fixed]
+    if fixed and varies[: len(names)].any():
+        raise ValueError(
+            f"The columns {fixed} never change within a series, so they describe it as a whole, "
+            "and may give the target away. List the channels in values=, and name in static= "
+            "those of these columns that are known before the target is."
+        )
 
 
 def _read_series(
@@ -176,7 +209,12 @@ def _read_series(
     else:
         values = steps.spread(numbers(roles["values"][0])[kept], codes, len(labels))
     if time_channel:
-        steps.put(numbers(time)[kept], values[-1])
+        clock = numbers(time)[kept]
+        if times.values.dtype.kind == "M":  # The date itself would tell a model who joined when.
+            first = np.full(len(series.first_rows), np.inf)
+            np.minimum.at(first, series.codes[kept], clock)
+            clock -= first[series.codes[kept]]
+        steps.put(clock, values[-1])
     panel = steps.panel(
         values, ids=source.ids(roles["id"], series.first_rows), channel_names=labels
     )
@@ -192,6 +230,12 @@ def _read_variables(source: Table, column: Any, channels: Any) -> tuple[list[str
     if channels is None:
         return found, groups.codes, np.s_[:]
     names = list(map(str, listed(channels)))
+    lacking = {name.strip().casefold(): name for name in names if name not in found}
+    for name in found:
+        if name not in names and (meant := lacking.get(name.strip().casefold())):
+            raise ValueError(
+                f"Column {column!r} has {name!r}, but channels has {meant!r}. Spell them alike."
+            )
     code_of = {name: code for code, name in enumerate(names)}
     codes = np.array([code_of.get(name, -1) for name in found])[groups.codes]
     if not (kept := codes >= 0).any():

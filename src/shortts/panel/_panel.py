@@ -10,6 +10,7 @@ from shortts._kernels import gaps
 from shortts._memory import check_fits
 from shortts._typing import Array, SeriesLike
 from shortts.panel import _export
+from shortts.panel._pairing import check_order
 from shortts.panel._read import read
 from shortts.panel._storage import Packed, Padded
 
@@ -245,7 +246,15 @@ class Panel:
             return self._take(slice(row, row + 1)).values[0, :, : self._lengths[row]]
         if key is ... or isinstance(key, slice):
             return self._take(slice(None) if key is ... else key)
-        return self._take(np.asarray(key) if len(key) else slice(0))
+        rows = np.asarray(key)
+        if rows.size and rows.dtype.kind not in "iub":
+            raise IndexError(
+                f"A Panel is indexed by position; got {rows.flat[0]!r}. To pick by id, use "
+                "X[np.isin(X.ids, wanted)]."
+            )
+        if rows.dtype == bool:
+            check_order(self._ids, self._origin.id_columns, key, "mask")
+        return self._take(rows if rows.size else slice(0))
 
     def _take(self, rows: slice | Array) -> Self:
         part = object.__new__(type(self))
@@ -254,6 +263,22 @@ class Panel:
         part._ids = None if self._ids is None else self._ids[rows]
         part._times = None if self._times is None else self._times.take(rows)
         return part
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values, and none of the other series with which a part shares its memory."""
+        storage, times = self._storage, self._times
+        if isinstance(storage, Packed):
+            storage = storage.compacted(self._lengths)
+        if times is not None and times.starts.any():
+            times = times.compacted(self._lengths)
+        parts = {"_storage": vars(storage), "_times": times and vars(times)}
+        return {**vars(self), **parts, "_origin": self._origin._asdict()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        storage, times = state["_storage"], state["_times"]
+        self._storage = (Packed if "starts" in storage else Padded)(**storage)
+        self._times, self._origin = times and Packed(**times), _export.Origin(**state["_origin"])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)

@@ -1,8 +1,6 @@
 """From whatever the user passes as X to numbers in storage, or to an error that says why not."""
 
 import contextlib
-import re
-import sys
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,14 +8,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
+from shortts._labels import is_missing
 from shortts._typing import Array, SeriesLike
+from shortts.panel._headings import id_and_time
 from shortts.panel._storage import Packed, Padded
 
 _LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."
-_ID_COLUMN = re.compile(r"(.*[_. ])?id|subject|patient", re.IGNORECASE)
-_TIME_COLUMN = re.compile(
-    r"(.*[_. ])?(t|time|timestamp|date|datetime|step|visit|day|week|month|year)", re.IGNORECASE
-)
 
 
 class Found(NamedTuple):
@@ -78,14 +74,14 @@ def _read_array(X: Array) -> Found:
             f"X is empty: it has 0 {'feature(s)' if len(X) else 'series'} (shape={X.shape}) while "
             "a minimum of 1 is required."
         )
-    X = _as_numbers(X)
+    X = as_numbers(X)
     return Found(Padded(X if X.ndim == 3 else X[:, None, :]), np.full(len(X), X.shape[-1]))
 
 
-def _as_numbers(values: Array, row: int | None = None) -> Array:
+def as_numbers(values: Array, row: int | None = None, columns: list[Any] | None = None) -> Array:
     """`values` in a numeric type. They are all of series `row`, or have series on axis 0."""
     if isinstance(values, np.ma.MaskedArray):
-        return np.where(values.mask, np.nan, _as_numbers(values.data, row))
+        return np.where(values.mask, np.nan, as_numbers(values.data, row))
     if values.dtype.kind in "fiub":
         return np.asarray(values)
     if values.dtype.kind == "c":
@@ -93,13 +89,12 @@ def _as_numbers(values: Array, row: int | None = None) -> Array:
     for at, value in np.ndenumerate(values):
         if isinstance(value, str | bytes | np.datetime64 | np.timedelta64):
             kind = "text" if isinstance(value, str | bytes) else "a date or duration"
+            place = f", in column {columns[at[1]]!r}" if columns else ""
             raise ValueError(
-                f"Series {at[0] if row is None else row} contains {kind}, {str(value)[:40]!r}. "
-                f"Convert it to a number, or to NaN if it is missing. {_LONG_TABLE_REMEDY}"
+                f"Series {at[0] if row is None else row} contains {kind}, {str(value)[:40]!r}"
+                f"{place}. Convert it to a number, or to NaN if it is missing. {_LONG_TABLE_REMEDY}"
             )
-    if pandas := sys.modules.get("pandas"):
-        values = np.where(pandas.isna(values), np.nan, values)
-    return values.astype(np.float64)
+    return np.where(is_missing(values), np.nan, values).astype(np.float64)
 
 
 def _read_list(series: list[Any] | tuple[Any, ...]) -> Found:
@@ -144,7 +139,7 @@ def _as_arrays(series: Any) -> list[Array]:
             raise ValueError(
                 f"The channels of series {row} differ in length. Pad the short ones with NaN."
             ) from None
-        array = _as_numbers(array, row)
+        array = as_numbers(array, row)
         if array.ndim not in (1, 2):
             raise ValueError(
                 f"Series {row} must be (steps,) or (channels, steps); got shape {array.shape}. "
@@ -187,27 +182,20 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
                 f"Column {name!r} holds dates or times, such as {dates[0]}, but each row of X "
                 f"must be one series of numbers. {_LONG_TABLE_REMEDY}"
             )
-    return _read_array(cells)
+    return _read_array(as_numbers(cells, columns=columns))
 
 
 def _refuse_long_table(columns: list[Any]) -> None:
-    columns = list(map(str, columns))
-    # Joined, the names can be screened in one step, which matters for one long series.
-    if not re.search("id|subject|patient", "".join(columns).lower()):
-        return
-    ids, times = (
-        list(filter(_ID_COLUMN.fullmatch, columns)),
-        filter(_TIME_COLUMN.fullmatch, columns),
-    )
-    if ids and (time := next(times, None)):
+    id, time = id_and_time(tuple(columns))
+    if id is not None and time is not None:
         raise ValueError(
-            f"X has the columns {ids[0]!r} and {time!r}, so it looks like a long table, but each "
-            f"row of X must be one series. Use shortts.from_long(X, id={ids[0]!r}, time={time!r})."
+            f"X has the columns {id!r} and {time!r}, so it looks like a long table, but each row "
+            "of X must be one series. Use shortts.from_long, naming its id and time columns."
         )
-    if ids:
+    if id is not None:
         raise ValueError(
-            f"Column {ids[0]!r} looks like an id, but every column of X is read as a step. Drop it "
-            "or make it the index. For a long table, use shortts.from_long."
+            f"Column {id!r} looks like an id or a row number, but every column of X is read as a "
+            "step. Drop it or make it the index. For a long table, use shortts.from_long."
         )
 
 
@@ -216,7 +204,8 @@ def _read_nested(cells: Array, columns: list[Any]) -> Found:
     if single := [name for name, cell in zip(columns, cells[0], strict=True) if not np.ndim(cell)]:
         raise ValueError(
             f"Column {single[0]!r} holds a single value where other columns hold series. To use "
-            "static covariates, give a ColumnTransformer the two kinds of column separately."
+            "static covariates, give a ColumnTransformer the two kinds of column separately, or "
+            "let shortts.compare(X, y).best_pipeline do so."
         )
     if len(columns) > 1:
         found = _join_columns(cells) or _read_list(cells.tolist())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortts import _dispatch
-from shortts._kernels import gaps
+from shortts._kernels import padding
 from shortts._typing import Array
 
 
@@ -46,7 +46,17 @@ class Packed:
     def take(self, rows: slice | Array) -> "Packed":
         return Packed(self.array, self.starts[rows])
 
+    def compacted(self, lengths: Array) -> "Packed":
+        """Only the steps that these series have."""
+        kept = self.array.take(np.repeat(self.starts, lengths) + ranks(lengths), axis=-1)
+        return Packed(kept, np.cumsum(lengths) - lengths)
+
     def block(self, rows: slice, lengths: Array) -> Array:
         out = np.empty((len(lengths), self.n_channels, self.width(lengths)))
-        _dispatch.call(gaps.unpack, self.array, self.starts[rows], lengths, out=out)
+        _dispatch.call(padding.unpack, self.array, self.starts[rows], lengths, out=out)
         return out
+
+
+def ranks(counts: Array) -> Array:
+    """0, 1, ..., count - 1 for each count in turn: the step of each value that is packed."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -34,6 +34,15 @@ def listed(columns: Any) -> list[Any]:
     return [] if columns is None else [columns]
 
 
+def refuse_target_in(roles: Mapping[str, list[Any]], *inputs: str) -> None:
+    for role in inputs:
+        for name in set(roles["target"]) & set(roles[role]):
+            raise ValueError(
+                f"Column {name!r} is the target and is also in {role}, which would hand the model "
+                f"its answer. Take it out of {role}."
+            )
+
+
 class Table:
     """A frame in which each of `roles`, such as {"id": [...]}, has found its columns."""
 

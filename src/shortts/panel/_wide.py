@@ -7,8 +7,9 @@ import numpy as np
 
 from shortts._memory import allocate
 from shortts.panel._export import Origin, with_static
+from shortts.panel._headings import is_sorted_as_text
 from shortts.panel._panel import Panel
-from shortts.panel._table import Table, is_missing, listed
+from shortts.panel._table import Table, is_missing, listed, refuse_target_in
 
 
 def from_wide(
@@ -59,14 +60,11 @@ def from_wide(
     columns = _check_channels(channels)
     ids, statics, targets = listed(id), listed(static), listed(target)
     measured = [name for names in columns for name in names if name is not None]
-    source = Table(table, {"channels": measured, "id": ids, "static": statics, "target": targets})
+    roles = {"channels": measured, "id": ids, "static": statics, "target": targets}
+    source = Table(table, roles)
     if len(targets) > 1:
         raise ValueError(f"target must name one column; got {targets}.")
-    for name in set(targets) & {*measured, *statics}:
-        raise ValueError(
-            f"Column {name!r} is the target and is also in channels or static, which would hand "
-            "the model its answer. Take it out of those."
-        )
+    refuse_target_in(roles, "channels", "static")
 
     rows = np.arange(len(source.frame))
     values = allocate(
@@ -110,6 +108,11 @@ def _check_channels(channels: Any) -> list[list[Any]]:
         raise ValueError(
             f"Every channel needs one column for each step, but their numbers are {sizes}. Put "
             "None at the steps that a channel lacks."
+        )
+    for names in filter(is_sorted_as_text, columns):
+        raise ValueError(
+            f"The columns {names} are sorted as text, in which 10 comes before 2, but they must be "
+            "in time order. List them by their numbers."
         )
     return columns
 

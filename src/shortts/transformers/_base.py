@@ -16,7 +16,7 @@ from shortts.panel import Block, Panel
 from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import rows_to_fit
 from shortts.panel._read import is_pandas
-from shortts.transformers._names import channel_labels
+from shortts.transformers._names import channel_labels, check_input_features
 
 _SMALL_NS = 4e5
 
@@ -94,15 +94,8 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
     def _check_input_features(self, input_features: Any) -> None:
         self._check_fitted()
         # Only the columns of a 2-D input are features in scikit-learn's sense.
-        if input_features is None or len(self.shape_in_ or ()) != 2:
-            return
-        if len(input_features) != self.n_features_in_:
-            raise ValueError(
-                f"input_features should have length equal to number of features "
-                f"({self.n_features_in_}), got {len(input_features)}"
-            )
-        if not np.array_equal(input_features, getattr(self, "feature_names_in_", input_features)):
-            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(self.shape_in_ or ()) == 2:
+            check_input_features(self, input_features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -12,6 +12,7 @@ from shortts._kernels.series_lanes import SLACK
 from shortts._kernels.simd import FOUR, ONE, tile_of
 from shortts._options import check_choice, check_number, make_rng
 from shortts._typing import Array, Seed
+from shortts.models._targets import TASKS
 from shortts.panel import Block, Panel
 from shortts.transformers._minirocket import MiniRocketPlanned
 from shortts.transformers._position_codes import ENCODINGS, fit_polynomials, stack_polynomials
@@ -42,14 +43,13 @@ class HDCTimeEncoder(MiniRocketPlanned):
         For several scales: place their columns side by side, or add independent codes for all of
         them, which keeps the width of one.
     encoding : {"sinusoid", "fractional-power"}, default="sinusoid"
-        The codes of the 2025 paper, added where a bias is exceeded; or those of the 2022 paper,
-        which are also subtracted where it is not.
+        The authors' codes of 2025, added where a bias is exceeded; or those of 2022, which are
+        also subtracted where it is not.
     selection : {"loo", "vote"}, default="loo"
         How "auto" chooses: by a ridge's leave-one-out error, or by letting up to ten folds vote
         for their most accurate scale (classes only). Ties go to the smaller scale.
     task : {"auto", "classification", "regression"}, default="auto"
-        How ``scale="auto"`` reads y. "auto" takes text, and whole numbers that each occur twice on
-        average, as classes.
+        How ``scale="auto"`` reads y, as in `compare`.
     n_features, max_dilations, standardize, random_state, n_jobs
         As in `MiniRocket`, which draws the same kernels and biases from the same seed.
 
@@ -68,6 +68,10 @@ class HDCTimeEncoder(MiniRocketPlanned):
     ----------
     Schlegel, Neubert and Protzel (2022). HDC-MiniROCKET: explicit time encoding in time series
     classification with hyperdimensional computing. IJCNN.
+
+    Schlegel, Rachkovskij, Kleyko, Gayler, Protzel and Neubert (2025). Structured temporal
+    representation in time series classification with ROCKETs and hyperdimensional computing. Data
+    Mining and Knowledge Discovery 39.
 
     Examples
     --------
@@ -109,7 +113,7 @@ class HDCTimeEncoder(MiniRocketPlanned):
         check_choice("combine", self.combine, ("concat", "bundle"))
         check_choice("encoding", self.encoding, ENCODINGS)
         check_choice("selection", self.selection, ("loo", "vote"))
-        check_choice("task", self.task, ("auto", "classification", "regression"))
+        check_choice("task", self.task, TASKS)
         if self._chooses_scale():
             if y is None:
                 raise ValueError(

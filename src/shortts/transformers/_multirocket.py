@@ -29,8 +29,8 @@ class MultiRocket(Convolutional):
 
     Of the responses above a bias, they are: their share (``ppv``), their longest run (``lspv``),
     their mean excess (``mpv``, 0 if there are none) and their mean position in the pooled window
-    (``mipv``, -1 if there are none). These are the paper's meanings; the authors' code and aeon
-    depart from them, so most features differ from theirs.
+    (``mipv``, -1 if there are none). The authors' code and aeon compute the last three in other
+    ways, so most features differ from theirs.
 
     Any lengths from 1 work, and they may differ. Gaps are interpolated. The output is float32,
     ordered by view, statistic, dilation, kernel and bias.

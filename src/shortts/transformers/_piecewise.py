@@ -228,9 +228,8 @@ class SAX(_Piecewise):
     def _levels(self, values: Array) -> Array:
         missing = np.isnan(values)
         symbols = np.where(missing, 0, values)
-        if len(
-            wrong := symbols[(symbols < 0) | (symbols >= len(self.levels_)) | (symbols % 1 > 0)]
-        ):
+        wrong = symbols[(symbols < 0) | (symbols >= len(self.levels_)) | (symbols % 1 > 0)]
+        if len(wrong):
             raise ValueError(
                 f"SAX has the symbols 0 to {len(self.thresholds_)}, but X holds {wrong[0]:g}. "
                 "Pass the output of transform."

@@ -16,7 +16,7 @@ from shortts.transformers._base import SeriesToTable
 from shortts.transformers._channel_scaler import channel_moments
 from shortts.transformers._names import make_unique
 
-_VIEWS = ("value", "diff", "diff2", "spectrum")
+VIEWS = ("value", "diff", "diff2", "spectrum")
 
 
 def _intervals(length: int, depth: int) -> Iterator[tuple[int, int]]:
@@ -33,7 +33,7 @@ def _intervals(length: int, depth: int) -> Iterator[tuple[int, int]]:
 def _make_plan(intervals: bytes) -> tuple[Array, Array, Array]:
     """The kernel's plan for `intervals_`, and the bounds of each view's plan rows and columns."""
     table = np.frombuffer(intervals, np.int64).reshape(-1, 4)
-    views = [table[table[:, 0] == view] for view in range(len(_VIEWS))]
+    views = [table[table[:, 0] == view] for view in range(len(VIEWS))]
     plan = np.concatenate([quantiles.make_plan(view[:, 1:3], view[:, 3]) for view in views])
     plan_bounds = np.cumsum([0, *map(len, views)])
     return plan, plan_bounds, np.cumsum([0, *(view[:, 3].sum() for view in views)])
@@ -116,7 +116,7 @@ class Quant(SeriesToTable):
 
     def _column_names(self) -> list[str]:
         names = (
-            f"{_VIEWS[view]}_{start}-{stop}_{'median' if count == 1 else f'q{q}'}"
+            f"{VIEWS[view]}_{start}-{stop}_{'median' if count == 1 else f'q{q}'}"
             for view, start, stop, count in self.intervals_.tolist()
             for q in range(count)
         )

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
 
 from shortts._typing import Array
 from shortts.models._columns import ColumnScale
 from shortts.models._ridge import DEFAULT_ALPHAS
 from shortts.models._ridge_solvers import gram_matrix, solve, solve_gram
-from shortts.models._targets import class_targets, holds_classes
+from shortts.models._targets import class_targets, holds_classes, read_quantities
 
 
 def _folds(labels: Array) -> list[tuple[Array, Array]]:
@@ -43,7 +42,7 @@ def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Ar
     if not holds_classes(y, task):
         if selection == "vote":
             raise ValueError('selection="vote" needs class labels. Use selection="loo".')
-        targets = check_array(y, ensure_2d=False, input_name="y").reshape(len(y), -1)
+        targets = read_quantities(y).reshape(len(y), -1)
     else:
         _, labels, targets = class_targets(y)
         if selection == "vote":

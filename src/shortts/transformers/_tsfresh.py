@@ -66,7 +66,7 @@ class TSFresh(SeriesToTable):
     References
     ----------
     Christ, Braun, Neuffer and Kempa-Liehr (2018). Time Series FeatuRe Extraction on basis of
-    Scalable Hypothesis tests (tsfresh). Neurocomputing 307.
+    Scalable Hypothesis tests (tsfresh - A Python package). Neurocomputing 307.
 
     Examples
     --------

@@ -14,10 +14,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from shortts._memory import allocate
 from shortts._options import check_flag
 from shortts._typing import Array, SeriesLike
+from shortts.models._targets import read_quantities
 from shortts.panel import Block
 from shortts.panel._contract import SeriesEstimator, SeriesPredictor
+from shortts.panel._pairing import ScoresPairs
+from shortts.panel._storage import ranks
 from shortts.transformers._channel_scaler import channel_moments
-from shortts.windows._steps import ranks
 from shortts.windows._windower import check_length_and_stride
 
 # Prediction holds this many windows at a time, as the model may make thousands of features of each.
@@ -43,8 +45,7 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
     def fit(self, X: SeriesLike, y: Any) -> Self:
         """Fit the estimator on all windows of the series in X, each with its series' label."""
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
-        y = self._read_target(y)
-        panel = self._read_training(X, y)
+        panel, y = self._read_training(X, y), self._read_target(y)
         estimator = clone(self.estimator)
         self._suit(estimator)
         self.length_ = min(length, int(panel.lengths.max()))
@@ -117,7 +118,7 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         return np.concatenate(means)
 
 
-class WindowedClassifier(ClassifierMixin, _Windowed):
+class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     """Classify each series by pooling what a classifier says of its windows.
 
     Windows are cut inside `fit`, after cross-validation has split the series, so `length` and
@@ -200,7 +201,7 @@ def _probabilities(classifier: Any, windows: Array) -> Array:
     return classifier.predict(windows)[:, None] == classifier.classes_
 
 
-class WindowedRegressor(RegressorMixin, _Windowed):
+class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
     """Predict a number for each series, as the mean of what a regressor says of its windows.
 
     Lengths, gaps and windows are treated as in `WindowedClassifier`. Several targets work if the
@@ -230,7 +231,7 @@ class WindowedRegressor(RegressorMixin, _Windowed):
     """
 
     def _read_target(self, y: Any) -> Array:
-        return super()._read_target(y).astype(np.float64)
+        return read_quantities(super()._read_target(y))
 
     def predict(self, X: SeriesLike) -> Array:
         """The mean prediction over each series' windows."""

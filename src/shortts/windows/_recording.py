@@ -9,7 +9,8 @@ from scipy import sparse
 from shortts._memory import allocate
 from shortts._typing import Array
 from shortts.panel import Panel
-from shortts.panel._read import _ID_COLUMN, _TIME_COLUMN, _as_numbers, column_names, is_pandas
+from shortts.panel._headings import id_and_time
+from shortts.panel._read import as_numbers, column_names, is_pandas
 
 # The values copied at a time: indexing makes a temporary array, which should stay in the cache.
 _COPY_SIZE = 2**16
@@ -40,12 +41,12 @@ def read_numbers(X: Any, name: str) -> Array:
                     f"{name} contains text or a date, {str(value)[:40]!r}, in row {at[0]}. Pass "
                     "only numbers, and keep times, ids and labels apart from them."
                 )
-    return _as_numbers(values)
+    return as_numbers(values)
 
 
 def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
     """X as a (steps, variables) array. It may still hold infinity."""
-    _refuse_long_table(list(map(str, column_names(X) or ())))
+    _refuse_long_table(column_names(X) or [])
     recording = None if isinstance(X, Panel) else read_numbers(X, "Windower's X")
     if recording is None or recording.ndim > 2:
         raise ValueError(
@@ -65,13 +66,26 @@ def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
     return recording[:, None] if recording.ndim == 1 else recording
 
 
-def _refuse_long_table(columns: list[str]) -> None:
-    ids = list(filter(_ID_COLUMN.fullmatch, columns))
-    if ids and any(map(_TIME_COLUMN.fullmatch, columns)):
+def _refuse_long_table(columns: list[Any]) -> None:
+    id, time = id_and_time(tuple(columns))
+    if id and time:
         raise ValueError(
-            f"Windower's X looks like a long table, and windows would run from one {ids[0]!r} "
-            f"into the next. Pass its measurements to Windower.cut with groups=X[{ids[0]!r}], or "
+            f"Windower's X looks like a long table, and windows would run from one {id!r} "
+            f"into the next. Pass its measurements to Windower.cut with groups=X[{id!r}], or "
             "make one series of each id with shortts.from_long."
+        )
+
+
+def refuse_going_back(X: Any, run_starts: Any = ()) -> None:
+    """Raise if X is indexed by times that fall, except where a run of steps begins."""
+    if not (is_pandas(X) and X.index.dtype.kind in "mM") or X.index.is_monotonic_increasing:
+        return
+    falls = np.flatnonzero(X.index[1:] < X.index[:-1]) + 1
+    for step in np.setdiff1d(falls, run_starts):
+        raise ValueError(
+            f"Windower's X goes back in time at step {step}, from {X.index[step - 1]} to "
+            f"{X.index[step]}. Sort it with X.sort_index(). If it holds several recordings, pass "
+            "groups to Windower.cut."
         )
 
 

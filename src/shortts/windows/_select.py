@@ -45,8 +45,8 @@ def select_windows(
         Twinning (Vakayil and Joseph, 2022) takes one row from each neighbourhood, starting
         farthest from the centre, in time proportional to ``n * n_rows``. Kernel herding (Chen,
         Welling and Smola, 2010) adds the best row `n` times. Kernel thinning (Dwivedi and Mackey,
-        2021) halves the rows repeatedly, and improves the best part by swaps. Those two take time
-        proportional to ``n_rows ** 2``.
+        2021 and 2022) halves the rows repeatedly, and improves the best part by swaps. Those two
+        take time proportional to ``n_rows ** 2``.
     standardize : bool, default=True
         Give every column the same deviation first, so that no variable's unit drowns the others.
     random_state : int, Generator or RandomState, optional
@@ -151,7 +151,7 @@ def _thin(subset: _Subset, n: int, rng: np.random.Generator) -> None:
     n_rounds = (len(points) // n).bit_length() - 1
     # Halving needs n times a power of two. The rows left out can still come in by a swap.
     parts = [np.sort(rng.choice(len(points), n << n_rounds, replace=False))]
-    # The paper's threshold, with a failure probability of 1/2 shared among the rows.
+    # The authors' threshold for the first round, at a failure probability of 1/2, serves for all.
     spread = float(np.sqrt(2 * np.log(4 * len(points) * max(n_rounds, 1))))
     for _ in range(n_rounds):
         signs = [

@@ -1,10 +1,11 @@
 """What comes with each step of a recording: its label, its group and whether it is valid."""
 
-import sys
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from shortts._labels import is_missing
 from shortts._typing import Array
 
 
@@ -28,14 +29,6 @@ def read_invalid(invalid: Any, n_steps: int) -> Array:
     return mask if mask.ndim == 1 else np.asarray(mask.any(axis=1))
 
 
-def is_missing(values: Array) -> Array:
-    if values.dtype != object:
-        return values != values
-    if pandas := sys.modules.get("pandas"):
-        return pandas.isna(values)
-    return (values != values) | np.equal(values, np.array(None))
-
-
 def run_edges(groups: Array) -> Array:
     """Where each run of consecutive steps of one group begins, and then where the last ends."""
     if (missing := is_missing(groups)).any():
@@ -52,6 +45,16 @@ def _edges(values: Array) -> Array:
     return np.flatnonzero(is_edge)
 
 
+def refuse_scattered(groups: Array, span: int) -> None:
+    """For when no run holds a window: raise if a group would, were its steps together."""
+    for name, count in Counter(groups.tolist()).most_common(1):
+        if count >= span:
+            raise ValueError(
+                f"Group {name!r} has {count} steps, but no {span} of them in a row, so there is no "
+                "window. Sort the rows by group, and then by time."
+            )
+
+
 def groups_without(starts: Array, groups: Array, edges: Array) -> list[Any]:
     """The groups with no start in any of their runs, in order of first appearance."""
     names, has_window = groups[edges[:-1]], np.diff(np.searchsorted(starts, edges)) > 0
@@ -59,11 +62,6 @@ def groups_without(starts: Array, groups: Array, edges: Array) -> list[Any]:
     listed = list if groups.dtype.kind in "mM" else np.ndarray.tolist
     served = set(listed(names[has_window]))
     return [name for name in dict.fromkeys(listed(names[~has_window])) if name not in served]
-
-
-def ranks(counts: Array) -> Array:
-    """0, 1, ..., count - 1 for each count in turn."""
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 def counts_in_windows(mask: Array, starts: Array, length: int) -> Array:

@@ -12,9 +12,16 @@ from shortts._estimator import Estimator
 from shortts._options import check_choice, check_flag, check_integer
 from shortts._typing import Array
 from shortts.panel._read import is_pandas
-from shortts.transformers._names import channel_labels
+from shortts.panel._storage import ranks
+from shortts.transformers._names import channel_labels, check_input_features
 from shortts.windows import _steps
-from shortts.windows._recording import read_numbers, read_recording, refuse_infinity, take_windows
+from shortts.windows._recording import (
+    read_numbers,
+    read_recording,
+    refuse_going_back,
+    refuse_infinity,
+    take_windows,
+)
 from shortts.windows._split import Windows
 
 
@@ -137,6 +144,7 @@ class Windower(_Transforming, _Framing):
         return range(0, n_steps - length + 1, stride)
 
     def _windows(self, X: Any, recording: Array) -> Any:
+        refuse_going_back(X)
         length, _, flatten = self._options()
         windows = take_windows(recording, self._starts(len(recording)), length, flatten)
         if not flatten:
@@ -215,8 +223,11 @@ class Windower(_Transforming, _Framing):
         if groups is not None:
             groups = _steps.per_step(groups, "groups", n_steps, max_ndim=1)
             edges = _steps.run_edges(groups)
+        refuse_going_back(X, edges)
         counts = np.maximum((np.diff(edges) - span) // stride + 1, 0)
-        starts = np.repeat(edges[:-1], counts) + stride * _steps.ranks(counts)
+        if groups is not None and not counts.any():
+            _steps.refuse_scattered(groups, span)
+        starts = np.repeat(edges[:-1], counts) + stride * ranks(counts)
         if invalid is not None:
             touches = _steps.counts_in_windows(invalid, starts, length) > 0
             starts = starts[~(touches | invalid[starts + span - 1])]
@@ -266,17 +277,10 @@ class Windower(_Transforming, _Framing):
         """The name of each output column, such as ``speed__t3``, or of each channel."""
         check_is_fitted(self)
         length, _, flatten = self._options()
+        check_input_features(self, input_features)
         names = getattr(self, "feature_names_in_", input_features)
-        if input_features is not None and not np.array_equal(input_features, names):
-            raise ValueError("input_features is not equal to feature_names_in_")
-        if names is not None and len(names) != self.n_features_in_:
-            raise ValueError(
-                f"input_features should have length equal to number of features "
-                f"({self.n_features_in_}), got {len(names)}"
-            )
-        labels = channel_labels(
-            None if names is None else list(map(str, names)), self.n_features_in_
-        )
+        texts = None if names is None else list(map(str, names))
+        labels = channel_labels(texts, self.n_features_in_)
         if flatten:
             labels = [f"{label}__t{t}" for label in labels for t in range(length)]
         return np.array(labels, object)

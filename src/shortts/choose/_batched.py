@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
@@ -19,6 +20,7 @@ from shortts._typing import Array
 from shortts.models._table_estimator import TableEstimator
 from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import extreme_rows
+from shortts.panel._pairing import check_target
 from shortts.transformers._base import SeriesToTable
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
@@ -104,12 +106,18 @@ class BatchedPipeline(Estimator, Pipeline):
     """
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Fit the steps in turn, as `Pipeline.fit` does."""
-        representation, model = Pipeline(self.steps[:-1]), self.steps[-1][1]
-        streams = isinstance(model, TableEstimator) and representation.steps and not params
+        """Fit the steps in turn, as `Pipeline.fit` does. A `sample_weight` goes to the model."""
+        check_target(X, y)
+        representation, (name, model) = Pipeline(self.steps[:-1]), self.steps[-1]
+        weight = f"{name}__sample_weight"
+        if "sample_weight" in params and not get_config()["enable_metadata_routing"]:
+            params[weight] = params.pop("sample_weight")
+        streams = isinstance(model, TableEstimator) and representation.steps
+        streams = streams and params.keys() <= {weight}
         if streams and is_too_large(representation, X, y):
+            weights = {"sample_weight": params[weight]} if params else {}
             with series_counter(self.verbose) as progress:
-                model.fit(lazy_features(representation, X, y, progress), y)
+                model.fit(lazy_features(representation, X, y, progress), y, **weights)
             self.steps[:-1] = representation.steps
             return self
         return super().fit(np.asarray(X) if streams and is_dask(X) else X, y, **params)
@@ -128,9 +136,8 @@ class BatchedPipeline(Estimator, Pipeline):
             # That message described a batch. The first reader of series gives one about all of X.
             first = self.steps[0][1]
             while isinstance(first, Pipeline | FeatureUnion):
-                first = (first.steps if isinstance(first, Pipeline) else first.transformer_list)[0][
-                    1
-                ]
+                parts = first.steps if isinstance(first, Pipeline) else first.transformer_list
+                first = parts[0][1]
             if isinstance(first, SeriesEstimator):
                 first._read(X)
             raise
@@ -156,6 +163,7 @@ class BatchedPipeline(Estimator, Pipeline):
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
         """The model's score on X and y."""
+        check_target(X, y)
         usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
         if params or type(self.steps[-1][1]).score is not usual:
             return super().score(X, y, sample_weight, **params)

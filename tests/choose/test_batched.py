@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 import shortts as st
-from shortts.models import _batched, _ridge
+from shortts.choose import _batched
+from shortts.models import _ridge
 from tests.inputs import bumps, walks
 
 
@@ -101,3 +103,17 @@ def test_a_sampled_fit_sees_the_longest_series(kind, little_memory, monkeypatch)
     pipeline = st.BatchedPipeline([*parts, ("model", st.LOORidgeClassifier())])
     pipeline.set_output(transform="pandas").fit(X, np.arange(300) % 2).predict(X)
     assert pipeline[-1].feature_names_in_[-2:].tolist() == ["ch0__t5", "length"]
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("name", ["sample_weight", "model__sample_weight"])
+def test_sample_weights_reach_the_model(name, streams, request):
+    if streams:
+        request.getfixturevalue("little_memory")
+    X, y = bumps(120, 8)
+    weights = {name: np.repeat([1, 20], 120)}
+    pipeline = st.recommend(8, random_state=0)
+    with patch.object(_batched, "lazy_features", wraps=_batched.lazy_features) as lazy_features:
+        pipeline.fit(np.vstack([X, X]), np.r_[1 - y, y], **weights)
+    assert lazy_features.called == streams
+    assert pipeline.score(*bumps(60, 8, seed=1)) > 0.9

@@ -1,0 +1,55 @@
+"""Refusing a y, or a mask, that does not belong with its series."""
+
+from typing import Any
+
+import numpy as np
+
+from shortts.panel._read import is_pandas
+
+
+def check_order(ids: Any, id_columns: tuple[Any, ...], values: Any, name: str) -> None:
+    """Values pair with series by position. If they are indexed by id, the two must agree."""
+    if ids is None or not is_pandas(values) or len(values) != len(ids):
+        return
+    index, id_names = values.index, tuple(getattr(ids, "names", id_columns))
+    # Unnamed numbers are row numbers, even where ids are numbers too.
+    is_named = None not in index.names and tuple(index.names) == id_names
+    if not is_named and (index.dtype.kind in "iuf" or index.nlevels > 1):
+        return
+    found, wanted = index.tolist(), ids.tolist()
+    if found != wanted and not set(found).isdisjoint(wanted):
+        row = next(
+            i for i, pair in enumerate(zip(found, wanted, strict=True)) if pair[0] != pair[1]
+        )
+        raise ValueError(
+            f"{name} is indexed by id, but not in the order of X: row {row} is {found[row]!r} "
+            f"there and {wanted[row]!r} in X. Line it up first, with {name}.loc[X.ids] for a Panel "
+            f"or {name}.loc[X.index] for a frame."
+        )
+
+
+def check_target(X: Any, y: Any) -> None:
+    """Refuse a pandas y that lists the ids of X in another order, or is one of its columns."""
+    if not is_pandas(y):
+        return
+    if not is_pandas(X):
+        if origin := getattr(X, "_origin", None):  # A Panel, which imports this module.
+            check_order(X.ids, origin.id_columns, y, "y")
+        return
+    check_order(X.index, (), y, "y")
+    name = y.name if y.ndim == 1 else None
+    is_column = isinstance(name, str) and name in getattr(X, "columns", ())
+    if is_column and np.array_equal(X[name], y):
+        raise ValueError(
+            f"The target {name!r} is also a column of X, which would hand the model its answer. "
+            f"Pass X.drop(columns={name!r})."
+        )
+
+
+class ScoresPairs:
+    """A mixin that holds `score` to the same rule as `fit`."""
+
+    def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of a classifier, or the R² of a regressor, on X and y."""
+        check_target(X, y)
+        return super().score(X, y, sample_weight)  # type: ignore[misc]
