@@ -86,11 +86,11 @@ def report(title, runs):
 def short_series(options, scores):
     groups = {}
     for task in tasks.short_tasks(options.folder, options.most):
-        if options.tuning and task.half != "tuning":
+        if task.half not in options.half:
             continue
         lengths = "T up to 10" if task.n_steps <= 10 else "T from 11 to 30"
         origin = "really short" if task.name == task.source else "averaged down"
-        keys = [(lengths, task.half, origin), (lengths, task.half, "both kinds")]
+        keys = [(lengths, "all"), (lengths, origin), (lengths, f"half {task.half}")]
         for method in options.methods:
             run = scores.measure(task, method, runner(method))
             for key in keys if task.kind == "classification" else [("Regression, R squared",)]:
@@ -106,10 +106,10 @@ def long_series(options, scores):
         groups = {}
         for name, theirs in published[rival].items() if method in options.methods else ():
             task = tasks.load(options.folder / f"{name}.npz")
-            if task.n_steps > 30 and (task.half == "tuning" or not options.tuning):
+            if task.n_steps > 30 and task.half in options.half:
                 run = scores.measure(task, method, runner(method))
                 lengths = "T from 31 to 200" if task.n_steps <= 200 else "T above 200"
-                for key in (f"T above 30, {task.half}", "T above 30, all", f"{lengths}, all"):
+                for key in (f"T above 30, half {task.half}", "T above 30, all", f"{lengths}, all"):
                     runs = groups.setdefault(key, {method: [], f"published {rival}": []})
                     runs[method].append(run)
                     runs[f"published {rival}"].append((theirs, np.nan))
@@ -124,7 +124,9 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
     parser.add_argument("--most", type=int, default=1500, help="series in a short set's splits")
     parser.add_argument("--only", choices=("short", "long"))
-    parser.add_argument("--tuning", action="store_true", help="leave the held-out half unseen")
+    parser.add_argument(
+        "--half", choices=("A", "B", "AB"), default="AB", help="leave the other half unseen"
+    )
     options = parser.parse_args()
     if not installed("aeon"):
         options.methods = [method for method in options.methods if method not in AEON]

@@ -21,6 +21,7 @@ NO_SIGNAL = {"NLSYMales", "SpanishFirms", "Covid3Month"}
 # Sets that are cut from the same recordings stay in the same half.
 FAMILY = re.compile(
     "GunPoint|Phalan|Robot(?=Failure)|Sony|Dodger|Wiimote|Lightning|Toe|Insect|Weekly|Modis|Kitchen"
+    "|Cricket|EOG|Ford|Freezer|MidAir|Pebble|Face(?!Four)"
 )
 AVERAGED_LENGTHS = (range(4, 11), range(11, 31))
 
@@ -43,9 +44,9 @@ class Task(NamedTuple):
 
     @property
     def half(self):
-        """Settings are chosen on the tuning half alone. A checksum of the name decides."""
+        """A checksum of the name decides, so that settings can be chosen on one half alone."""
         family = FAMILY.search(self.source)
-        return ("tuning", "held out")[checksum(family[0] if family else self.source) % 2]
+        return "AB"[checksum(family[0] if family else self.source) % 2]
 
 
 def checksum(text):

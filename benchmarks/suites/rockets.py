@@ -1,13 +1,26 @@
-"""Rocket and MultiRocket against their peers, and HDCTimeEncoder against our MiniRocket."""
+"""Rocket, MultiRocket and Shapelets against peers, and HDCTimeEncoder against our MiniRocket."""
 
 from functools import partial
 
 import shortts as st
-from benchmarks.harness import draw_shapes, race, walks
+from benchmarks.harness import draw_shapes, installed, race, walks
 from benchmarks.suites import transforms
 
 
+def shapelets(rng, n_shapes):
+    """aeon's dilated shapelets do more for each: they also give a position and a count."""
+    if not (aeon := installed("aeon.transformations.collection.shapelet_based")):
+        return
+    for shape in draw_shapes(rng, n_shapes, steps=(9, 1024), budget=2e4):
+        X = walks(rng, shape)
+        theirs = aeon.RandomDilatedShapeletTransform(600, [5], random_state=0).fit(X)
+        ours = st.Shapelets(n_shapelets=theirs.transform(X[:1]).size // 3, resolution=1).fit(X)
+        rival = {"aeon": partial(theirs.transform, X)}
+        yield race("Shapelets transform", shape, partial(ours.transform, X), rival)
+
+
 def run(rng, n_shapes):
+    yield from shapelets(rng, n_shapes)
     yield from transforms.run(rng, n_shapes, methods=("Rocket", "MultiRocket"))
     for shape in draw_shapes(rng, n_shapes, steps=(5, 2048), budget=3e4):
         X = walks(rng, shape)

@@ -28,6 +28,7 @@ from shortts.transformers._piecewise import PAA, SAX
 from shortts.transformers._quant import Quant
 from shortts.transformers._raw import RawVectorizer
 from shortts.transformers._rocket import Rocket
+from shortts.transformers._shapelets import Shapelets
 from shortts.transformers._sparse_scaler import SparseScaler
 from shortts.transformers._summary import NaNSafeDerived, SummaryStats
 from shortts.transformers._ts2vec import TS2Vec
@@ -75,6 +76,7 @@ __all__ = [
     "RawVectorizer",
     "Regime",
     "Rocket",
+    "Shapelets",
     "SparseScaler",
     "SummaryStats",
     "TS2Vec",

@@ -12,9 +12,9 @@ from tests.inputs import bumps, walks
 @pytest.mark.parametrize(
     ("T", "representations"),
     [
-        (1, ["summaries", "rocket", "multirocket"]),
-        (10, ["summaries", "rocket", "multirocket"]),
-        (30, ["summaries", "rocket", "multirocket"]),
+        (1, ["summaries", "shapelets", "rocket"]),
+        (10, ["summaries", "shapelets", "rocket"]),
+        (30, ["summaries", "shapelets", "rocket"]),
         (100, ["summaries", "rocket", "multirocket", "hydra"]),
     ],
 )

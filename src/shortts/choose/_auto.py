@@ -22,6 +22,7 @@ from shortts.panel._pairing import ScoresPairs
 from shortts.transformers._hydra import Hydra
 from shortts.transformers._multirocket import MultiRocket
 from shortts.transformers._rocket import Rocket
+from shortts.transformers._shapelets import Shapelets
 from shortts.transformers._sparse_scaler import SparseScaler
 
 # Above this many series, the ridges get fewer random features, as their cost turns to the width.
@@ -47,13 +48,15 @@ class _Auto(Blending, SeriesPredictor):
         parts = (*raw, "statistics", "quant") + ("catch22",) * (not is_very_short)
         members = ["trees", "laplacian", "gaussian", "boosting"]
         found["summaries"] = union_of(parts, None, self.n_jobs), members
-        is_long = few and not is_short
+        if is_short:
+            shapelets = seeded(Shapelets, n_shapelets=600 if few else 200)
+            found["shapelets"] = shapelets, ["laplacian", "gaussian"]
         levels = seeded(Rocket, n_kernels=2500 if few else 700, normalize=False)
-        shapes = seeded(Rocket, n_kernels=7500 if is_long else 1500 if few else 400)
+        shapes = seeded(Rocket, n_kernels=(1500 if is_short else 7500) if few else 400)
         found["rocket"] = FeatureUnion([("levels", levels), ("shapes", shapes)]), ["ridge"]
-        n_features = 50_000 if is_long else 10_000 if few else 2688
-        found["multirocket"] = seeded(MultiRocket, n_features=n_features), ["ridge"]
         if not is_short:
+            multirocket = seeded(MultiRocket, n_features=50_000 if few else 2688)
+            found["multirocket"] = multirocket, ["ridge"]
             hydra = seeded(Hydra, n_groups=64 if few else 32)
             found["hydra"] = make_pipeline(hydra, SparseScaler()), ["ridge"]
         return found
@@ -140,7 +143,7 @@ class AutoClassifier(ScoresPairs, BlendsClasses, _Auto):
     >>> X, y = st.datasets.load_pendigits(return_X_y=True)
     >>> model = st.AutoClassifier(random_state=0).fit(X[:200], y[:200])
     >>> list(model.representations_)
-    ['summaries', 'rocket', 'multirocket']
+    ['summaries', 'shapelets', 'rocket']
     """
 
     def __init__(
