@@ -23,6 +23,7 @@ AEON = {
 }
 OURS = ("recommend", "Auto")
 PEERS = (*AEON, "raw LightGBM")
+TIME_RIVAL = "aeon MultiRocketHydra"
 
 
 def suffix(task):
@@ -108,6 +109,8 @@ def long_series(options, scores):
             task = tasks.load(options.folder / f"{name}.npz")
             if task.n_steps > 30 and task.half in options.half:
                 run = scores.measure(task, method, runner(method))
+                if TIME_RIVAL in options.methods:
+                    scores.measure(task, TIME_RIVAL, runner(TIME_RIVAL))
                 lengths = "T from 31 to 200" if task.n_steps <= 200 else "T above 200"
                 for key in (f"T above 30, half {task.half}", "T above 30, all", f"{lengths}, all"):
                     runs = groups.setdefault(key, {method: [], f"published {rival}": []})
@@ -115,6 +118,19 @@ def long_series(options, scores):
                     runs[f"published {rival}"].append((theirs, np.nan))
         for key, runs in sorted(groups.items()):
             report(key, runs)
+
+
+def total_times(scores):
+    print()
+    for method in OURS:
+        pairs = [
+            (seconds, scores.runs[name, TIME_RIVAL][1])
+            for (name, other), (_, seconds) in scores.runs.items()
+            if other == method and (name, TIME_RIVAL) in scores.runs
+        ]
+        if pairs:
+            ours, theirs = np.sum(pairs, axis=0)
+            print(f"{method}: {ours:.0f} s in {len(pairs)} runs, {TIME_RIVAL} {theirs:.0f} s")
 
 
 def main():
@@ -141,6 +157,7 @@ def main():
             short_series(options, scores)
         if options.only != "short":
             long_series(options, scores)
+    total_times(scores)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,23 @@
+from itertools import product
+
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import r2_score
+from sklearn.pipeline import Pipeline
 from sklearn.tree import ExtraTreeClassifier
 
 import shortts as st
 from shortts.models import _kernel_ridge, _trees
 from shortts.models._columns import ColumnScale
 from shortts.models._ensemble import count_checked
+from shortts.models._neighbours import compare_steps, find_steps
 from shortts.models._problem import Problem
 from shortts.models._relevance import relevance
 from shortts.models._ridge_solvers import solve, solve_gram
@@ -149,3 +155,34 @@ def test_repeated_rows_count_as_weights():
 def test_trees_store_no_vector_for_a_pure_leaf():
     model = st.BlendClassifier().fit(np.arange(300)[:, None], np.arange(300) // 3)
     assert model.members_["trees"]["leaves"].shape == (100, 100)
+
+
+@pytest.mark.parametrize("n_steps", [2, 3, 4, 9])
+def test_compared_steps_equal_rolling_windows(n_steps):
+    x = np.random.default_rng(n_steps).standard_normal(n_steps)
+    expected = [*np.diff(x), *np.diff(x, 2)]
+    for values, extreme, size in product((x, np.diff(x)), (max, min), (2, 4)):
+        expected += [extreme(values[t : t + size]) for t in range(len(values) - size + 1)]
+    assert_allclose(compare_steps(x[None, None])[0], expected)
+
+
+def test_steps_are_found_by_their_names():
+    names = ["age", "a__t0", "a__t1", "b__lag1", "b__lag0", "length", "a__change"]
+    assert find_steps(names).tolist() == [[1, 2], [3, 4]]
+    assert find_steps(["x0", "x1", "x2"]) is find_steps(["a__t0", "b__t0"]) is None
+    assert find_steps(names + ["other"] * 20) is None
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_the_blend_finds_a_jump_wherever_it_lies_once_it_knows_the_steps(routing):
+    rng, y = np.random.default_rng(0), np.arange(500) % 2
+    X = rng.standard_normal((500, 10)).cumsum(axis=1)
+    X += 3 * y[:, None] * (np.arange(10) > rng.integers(9, size=(500, 1))) - 3 * (
+        1 - y[:, None]
+    ) * np.linspace(0, -1, 10)
+    with sklearn.config_context(enable_metadata_routing=routing):
+        told = st.recommend(10, random_state=0).fit(X[:60], y[:60])
+    plain = Pipeline(clone(told).steps)
+    by_frame = clone(plain).set_output(transform="pandas").fit(X[:60], y[:60])
+    assert_allclose(told.predict_proba(X), by_frame.predict_proba(X), atol=1e-6)
+    assert told.score(X[60:], y[60:]) > plain.fit(X[:60], y[:60]).score(X[60:], y[60:]) + 0.03

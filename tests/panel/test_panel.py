@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import train_test_split
@@ -145,3 +146,15 @@ def test_shifted_or_reversed_columns_are_refused_after_a_padded_fit():
 def test_an_id_column_is_not_read_as_a_step():
     with pytest.raises(ValueError, match="'patient_id' looks like an id"):
         st.as_panel(pd.DataFrame({"patient_id": [1, 2], "jan": 0.5, "feb": 0.7}))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_arrow_and_polars_columns_of_any_numeric_types_keep_their_values(seed):
+    rng = np.random.default_rng(seed)
+    kinds = rng.choice(["i1", "u1", "i4", "i8", "u8", "f4", "f8"], 3)[[0, seed % 2, seed % 3]]
+    values = [np.array([(np.finfo if "f" in k else np.iinfo)(k).max, 1, 2], k) for k in kinds]
+    columns = {f"t{t}": pa.array(x, mask=np.arange(3) == t + 1) for t, x in enumerate(values)}
+    expected = np.where(np.eye(3, k=-1), np.nan, np.array(values, float).T)
+    table = pa.concat_tables([pa.table(columns)[:1], pa.table(columns)[1:]])
+    for frame in (table, pl.DataFrame(table)):
+        assert_array_equal(st.as_panel(frame).values[:, 0], expected)

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from shortts._estimator import Estimator
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks, spans
 from shortts._typing import Array
+from shortts.models._blend import Blend
 from shortts.models._table_estimator import TableEstimator
 from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import extreme_rows
@@ -94,7 +95,8 @@ class BatchedPipeline(Estimator, Pipeline):
     It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a
     `BlendClassifier` or one of their regressors, and the features would take more than 512 MB, it
     fits in batches too, and the whole table never exists. X may be a memory map or a Dask array.
-    With ``verbose=True`` such a fit shows its progress. In all else it is scikit-learn's Pipeline.
+    With ``verbose=True`` such a fit shows its progress. It tells a blend the names of its columns.
+    In all else it is scikit-learn's Pipeline.
 
     Examples
     --------
@@ -109,18 +111,26 @@ class BatchedPipeline(Estimator, Pipeline):
         """Fit the steps in turn, as `Pipeline.fit` does. A `sample_weight` goes to the model."""
         check_target(X, y)
         representation, (name, model) = Pipeline(self.steps[:-1]), self.steps[-1]
-        weight = f"{name}__sample_weight"
-        if "sample_weight" in params and not get_config()["enable_metadata_routing"]:
-            params[weight] = params.pop("sample_weight")
+        prefix = "" if get_config()["enable_metadata_routing"] else f"{name}__"
+        if "sample_weight" in params:
+            params[f"{prefix}sample_weight"] = params.pop("sample_weight")
         streams = isinstance(model, TableEstimator) and representation.steps
-        streams = streams and params.keys() <= {weight}
+        streams = streams and params.keys() <= {f"{name}__sample_weight"}
+        if isinstance(model, Blend) and representation.steps:
+            params.setdefault(f"{prefix}feature_names", self._feature_names)
         if streams and is_too_large(representation, X, y):
-            weights = {"sample_weight": params[weight]} if params else {}
             with series_counter(self.verbose) as progress:
-                model.fit(lazy_features(representation, X, y, progress), y, **weights)
-            self.steps[:-1] = representation.steps
+                features = lazy_features(representation, X, y, progress)
+                self.steps[:-1] = representation.steps
+                model.fit(features, y, **{k.removeprefix(prefix): v for k, v in params.items()})
             return self
         return super().fit(np.asarray(X) if streams and is_dask(X) else X, y, **params)
+
+    def _feature_names(self) -> Array | None:
+        """The columns that reach the model, if all steps before it can name theirs."""
+        with contextlib.suppress(AttributeError, ValueError):
+            return Pipeline(self.steps[:-1]).get_feature_names_out()
+        return None
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
         predict = partial(getattr(Pipeline, method), self, **params)

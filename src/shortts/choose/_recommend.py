@@ -11,7 +11,7 @@ from shortts._options import check_choice, make_rng
 from shortts._typing import Seed
 from shortts.choose._batched import BatchedPipeline
 from shortts.choose._regimes import regime
-from shortts.models._blend import BlendClassifier, BlendRegressor
+from shortts.models._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.models._table_scaler import TableScaler
 from shortts.transformers._catch22 import Catch22
 from shortts.transformers._channel_scaler import ChannelScaler
@@ -108,7 +108,7 @@ def recommend(
         model = _lightgbm(classifies, random_state, n_jobs)
     elif isinstance(model, type) or not hasattr(model, "fit"):
         raise ValueError(f'model must be an estimator instance, "lightgbm" or None; got {model!r}.')
-    if not isinstance(model, BlendClassifier | BlendRegressor):
+    if not isinstance(model, Blend):
         takes_nan = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
         scaler = TableScaler(keep_missing=takes_nan)
         representation = Pipeline([("features", representation), ("scaler", scaler)])

@@ -1,15 +1,16 @@
 """The models behind `recommend`, which cope with any table of features."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shortts._lazy import spans
+from shortts._lazy import BLOCK_SIZE, spans
 from shortts._options import check_n_jobs
 from shortts._typing import Array, Seed
 from shortts.models import _ensemble
 from shortts.models._columns import refuse_infinity
 from shortts.models._distinct import distinct_rows
+from shortts.models._neighbours import find_steps
 from shortts.models._table_estimator import TableEstimator
 from shortts.models._tasks import Blending, BlendsClasses, BlendsQuantities
 
@@ -22,13 +23,19 @@ def members_for(width: int, is_regression: bool) -> list[str]:
     return [*members, "ridge"] if is_regression else members
 
 
-class _Blend(Blending, TableEstimator):
+class Blend(Blending, TableEstimator):
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"feature_names": True}
+
     def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit on a table X and its targets y. A weight of 2 counts as a repeated row."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, feature_names: Any = None) -> Self:
+        """Fit on a table X and its targets y. A weight of 2 counts as a repeated row.
+
+        Columns named as `RawVectorizer` names steps are also compared with their neighbours. For
+        an array, give `feature_names`, or a function that returns them. `BatchedPipeline` does.
+        """
         check_n_jobs(self.n_jobs)
         X, y = self._read_training(X, y)
         if isinstance(X, np.ndarray):
@@ -38,18 +45,30 @@ class _Blend(Blending, TableEstimator):
             X, y = X[kept], y[kept]
         order, problem = self._pose(y, weights)
         kinds = members_for(X.shape[1], problem.labels is None)
-        self.members_, held_out = _ensemble.fit_members(X, order, problem, kinds)
+        steps = self._find_steps(feature_names)
+        self.members_, held_out = _ensemble.fit_members(X, order, problem, kinds, steps)
         self._blend(held_out, problem)
         return self
 
+    def _find_steps(self, names: Any) -> Array | None:
+        if self.n_features_in_ > _ensemble.WIDE:
+            return None
+        names = getattr(self, "feature_names_in_", names() if callable(names) else names)
+        if names is not None and len(names) != self.n_features_in_:
+            raise ValueError(
+                f"feature_names must name each of the {self.n_features_in_} columns of X; got "
+                f"{len(names)} names."
+            )
+        return None if names is None else find_steps(names)
+
     def _scores(self, X: Array) -> Array:
         refuse_infinity(X)
-        blocks = (X[rows] for rows in spans(len(X), X.shape[1]))
+        blocks = (X[rows] for rows in spans(len(X), X.shape[1], BLOCK_SIZE // 4))
         members = (self.members_, self.weights_)
         return np.vstack([_ensemble.predict_members(*members, x, self.n_jobs) for x in blocks])
 
 
-class BlendClassifier(BlendsClasses, _Blend):
+class BlendClassifier(BlendsClasses, Blend):
     """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
 
     It fits the few models that suit the table's shape, and weighs them by their leave-one-out or
@@ -82,7 +101,7 @@ class BlendClassifier(BlendsClasses, _Blend):
     """
 
 
-class BlendRegressor(BlendsQuantities, _Blend):
+class BlendRegressor(BlendsQuantities, Blend):
     """`BlendClassifier`'s method for one or several targets, always with a linear ridge as well.
 
     Parameters

@@ -17,11 +17,13 @@ def _per_class(scores: Array) -> Array:
     return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
 
 
-def fit_sharpness(scores: Array, labels: Array, weights: Array | float = 1.0) -> float:
+def fit_sharpness(
+    scores: Array, labels: Array, weights: Array | float = 1.0, *, shrink: bool = False
+) -> float:
     """The factor on `scores` with the least log-loss.
 
     As in Platt's method, the labels are softened by one imaginary mistake, so that a few
-    separable series do not give certainty.
+    separable series do not give certainty. `shrink` takes off the share that chance explains.
     """
     scores = _per_class(scores)
     doubt = 2 / (len(scores) + 2)
@@ -34,4 +36,10 @@ def fit_sharpness(scores: Array, labels: Array, weights: Array | float = 1.0) ->
     low, high = _LOG_BOUNDS
     if slope(low) >= 0:
         return float(np.exp(low))
-    return float(np.exp(high if slope(high) <= 0 else optimize.brentq(slope, low, high, xtol=1e-6)))
+    best = np.exp(high if slope(high) <= 0 else optimize.brentq(slope, low, high, xtol=1e-6))
+    if not shrink:
+        return float(best)
+    # James and Stein's rule: by chance alone, twice the gain over guessing is about 1.
+    gains = best * wanted - special.logsumexp(best * scores, axis=1) + np.log(scores.shape[1])
+    evidence = max(2 * float(np.sum(weights * gains)), 1)
+    return float(max(best * (1 - 1 / evidence), np.exp(low)))

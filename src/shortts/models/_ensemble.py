@@ -37,16 +37,18 @@ def count_checked(n_rows: int) -> int:
     return n_rows if n_rows <= FEW_ROWS else min(n_rows // 6, _MAX_CHECKED)
 
 
-def _evened(table: Table, order: Array, kinds: Sequence[str]) -> tuple[State, Array]:
+def _evened(
+    table: Table, order: Array, kinds: Sequence[str], steps: Array | None
+) -> tuple[State, Array]:
     """The first rows of `order`, as many as these members can use."""
-    width = table.shape[1]
+    n_sampled = max(256, 2**22 // (table.shape[1] + (0 if steps is None else 10 * steps.size)))
+    sample = np.asarray(table[order[:n_sampled]])
+    state = _evening.fit(sample, steps)
+    width = _evening.apply(state, sample[:1]).size
     wanted = len(order) if "boosting" in kinds else _kernel_ridge.MAX_ROWS
-    affordable = _MAX_EVENED_VALUES // (width if width <= WIDE else 5 * width)
+    affordable = _MAX_EVENED_VALUES // (width if table.shape[1] <= WIDE else 5 * width)
     rows = order[: min(wanted, max(affordable, _MAX_CHECKED))]
-    sample = np.asarray(table[rows[: max(256, 2**22 // width)]])
-    state = _evening.fit(sample)
-    evened = np.empty((len(rows), _evening.apply(state, sample[:1]).size), np.float32)
-    places = np.argsort(rows)
+    evened, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
     for part in spans(len(rows), width):
         evened[places[part]] = _evening.apply(state, np.asarray(table[rows[places[part]]]))
     return state, evened
@@ -75,11 +77,11 @@ def _predict_ridge(state: State, block: Array) -> Array:
 
 
 def fit_members(
-    table: Table, order: Array, problem: Problem, kinds: Sequence[str]
+    table: Table, order: Array, problem: Problem, kinds: Sequence[str], steps: Array | None = None
 ) -> tuple[State, dict[str, Array]]:
     """The state of the members of one table, and each one's predictions for the checked rows.
 
-    Row i of `problem` is row `order[i]` of the table.
+    Row i of `problem` is row `order[i]` of the table. `steps` is from `find_steps`.
     """
     can_boost = problem.labels is not None or problem.targets.shape[1] == 1
     kinds = [k for k in kinds if k != "boosting" or (can_boost and len(order) > FEW_ROWS)]
@@ -88,7 +90,7 @@ def fit_members(
     if RIDGE in kinds:
         state[RIDGE], held_out[RIDGE] = _fit_ridge(table, order, problem)
     if nonlinear := [kind for kind in kinds if kind != RIDGE]:
-        state["evening"], evened = _evened(table, order, nonlinear)
+        state["evening"], evened = _evened(table, order, nonlinear, steps)
         for kind in nonlinear:
             state[kind], held_out[kind] = _NONLINEAR[kind][0](evened, problem)
     return state, held_out

@@ -4,11 +4,11 @@ import numpy as np
 
 from shortts._typing import Array
 from shortts.models._columns import ColumnScale, column_moments
+from shortts.models._neighbours import compare_steps
 from shortts.models._problem import State
 
-# A table this narrow is mostly raw steps, whose changes no tree or kernel finds by itself. So it
-# also gets each column's surprise: what the one before it does not explain. Unlike a difference,
-# that depends on neither's unit.
+# A table this narrow may be raw steps even if no names say so. It then gets each column's surprise:
+# what the one before it does not explain. Unlike a difference, that depends on neither's unit.
 _MAX_WIDTH_FOR_SURPRISES = 100
 _ROWS_FOR_QUANTILES = 256
 
@@ -33,25 +33,43 @@ def _surprises(block: Array, slopes: Array) -> Array:
     return block[:, 1:] - slopes * block[:, :-1]
 
 
-def fit(sample: Array) -> State:
+def _comparisons(block: Array, state: State) -> Array:
+    # A channel's steps share one centre and scale, so that they can be compared.
+    series = _standardize(block[:, state["steps"].ravel()], state["channels"])
+    return compare_steps(series.reshape(len(block), *state["steps"].shape))
+
+
+def _derived_scale(sample: Array) -> Array:
+    scale = _robust_scale(sample)
+    scale[1] = scale[1].clip(1e-3)  # Equal columns differ by rounding.
+    return scale
+
+
+def fit(sample: Array, steps: Array | None = None) -> State:
+    """`steps` lists the columns that are raw steps, by channel."""
     state = {"columns": _robust_scale(sample)}
-    if 1 < sample.shape[1] <= _MAX_WIDTH_FOR_SURPRISES:
+    if steps is not None:
+        centres, scales = state["columns"][:, steps]
+        widest = np.max(scales, axis=1, where=np.isfinite(scales), initial=0)
+        shared = np.array([centres[:, 0], np.where(widest, widest, np.inf)])
+        state.update(steps=steps, channels=shared.repeat(steps.shape[1], axis=1))
+        state["comparisons"] = _derived_scale(_comparisons(sample, state))
+    elif 1 < sample.shape[1] <= _MAX_WIDTH_FOR_SURPRISES:
         block = _standardize(sample, state["columns"])
         trimmed = np.nan_to_num(block).clip(-10, 10)
         trimmed -= trimmed.mean(axis=0)
         before, after = trimmed[:, :-1], trimmed[:, 1:]
         state["slopes"] = (before * after).sum(axis=0) / (before**2).sum(axis=0).clip(1e-9)
-        state["surprises"] = _robust_scale(_surprises(block, state["slopes"]))
-        # Equal columns differ by rounding.
-        state["surprises"][1] = state["surprises"][1].clip(1e-3)
+        state["surprises"] = _derived_scale(_surprises(block, state["slopes"]))
     return state
 
 
 def apply(state: State, block: Array) -> Array:
     """The float32 table: about linear near each column's median, and logarithmic far from it."""
-    block = _standardize(block, state["columns"])
-    if "slopes" in state:
-        surprises = _standardize(_surprises(block, state["slopes"]), state["surprises"])
-        block = np.hstack([block, surprises])
-    evened = block.astype(np.float32)
+    parts = [_standardize(block, state["columns"])]
+    if "steps" in state:
+        parts.append(_standardize(_comparisons(block, state), state["comparisons"]))
+    elif "slopes" in state:
+        parts.append(_standardize(_surprises(parts[0], state["slopes"]), state["surprises"]))
+    evened = np.hstack(parts, dtype=np.float32)
     return np.arcsinh(evened, out=evened)

@@ -59,7 +59,9 @@ class BlendsClasses(ClassifierMixin, Blending):
 
     def _calibrate(self, held_out: Array, problem: Problem) -> None:
         checked: Any = problem.take(slice(problem.n_checked))
-        self.sharpness_ = fit_sharpness(self._log_scores(held_out), checked.labels, checked.weights)
+        # The members were weighed on these same rows, which favours the lucky ones.
+        scores = self._log_scores(held_out)
+        self.sharpness_ = fit_sharpness(scores, checked.labels, checked.weights, shrink=True)
 
     def _probabilities(self, X: Any) -> Array:
         return probabilities(self._log_scores(self._scores(X)), self.sharpness_)

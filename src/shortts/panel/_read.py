@@ -14,6 +14,7 @@ from shortts.panel._headings import id_and_time
 from shortts.panel._storage import Packed, Padded
 
 _LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."
+_ARROW_NUMBERS = {"float", "double", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64))}
 
 
 class Found(NamedTuple):
@@ -29,10 +30,15 @@ def is_pandas(X: Any) -> bool:
 
 def column_names(X: Any) -> list[Any] | None:
     """The columns of a data frame, and None for anything else."""
-    if isinstance(X, np.ndarray | list):
+    # Wrapping a frame in narwhals takes longer than transforming one series.
+    if nw.dependencies.is_pyarrow_table(X):
+        return X.column_names
+    if not hasattr(X, "columns"):
         return None
     if nw.dependencies.is_pandas_dataframe(X):
         return X.columns.tolist()
+    if nw.dependencies.is_polars_dataframe(X):
+        return X.columns
     return nw.from_native(X).columns if nw.dependencies.is_into_dataframe(X) else None
 
 
@@ -109,9 +115,8 @@ def _read_list(series: list[Any] | tuple[Any, ...]) -> Found:
     if joined.ndim == 1:
         sizes = np.fromiter(map(len, series), np.int64, len(series))
     else:
-        sizes = np.fromiter(map(attrgetter("size"), map(np.asarray, series)), np.int64) // len(
-            joined
-        )
+        sizes = np.fromiter(map(attrgetter("size"), map(np.asarray, series)), np.int64)
+        sizes //= len(joined)
     return Found(Packed(np.atleast_2d(joined), np.cumsum(sizes) - sizes), sizes)
 
 
@@ -155,24 +160,40 @@ def _as_arrays(series: Any) -> list[Array]:
     return arrays
 
 
+def frame_numbers(frame: Any) -> Array | None:
+    """A frame's values if all its columns hold plain numbers, with NaN for what is missing."""
+    if nw.dependencies.is_pandas_dataframe(frame):
+        dtypes = set(frame.dtypes.tolist())
+        if not all(dtype.kind in "fiub" for dtype in dtypes):
+            return None
+        is_one_block = len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+        return frame.to_numpy() if is_one_block else frame.to_numpy(np.float64, na_value=np.nan)
+    if nw.dependencies.is_polars_dataframe(frame):
+        is_plain = all(dtype.is_float() or dtype.is_integer() for dtype in set(frame.dtypes))
+        return frame.to_numpy() if is_plain else None
+    if not (nw.dependencies.is_pyarrow_table(frame) and all(frame.shape)):
+        return None
+    kinds = set(map(str, set(frame.schema.types)))
+    if not kinds <= _ARROW_NUMBERS:
+        return None
+    if len(kinds) > 1:  # Arrow would choose a common type that some values do not fit.
+        return np.column_stack([np.asarray(column, np.float64) for column in frame.columns])
+    (batch,) = frame.combine_chunks().to_batches()
+    return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+
+
 def _read_frame(frame: Any, columns: list[Any]) -> Found:
-    if not is_pandas(frame):
+    if (numbers := frame_numbers(frame)) is not None:
+        _refuse_long_table(columns)
+        return _read_array(numbers)
+    if is_pandas(frame):
+        cells = frame.to_numpy(object)
+    else:
         table = nw.from_native(frame, eager_only=True)
-        if all(dtype.is_numeric() and dtype != nw.Decimal for dtype in set(table.schema.dtypes())):
-            _refuse_long_table(columns)
-            return _read_array(table.to_numpy())
         cells = np.empty(table.shape, object)
         for j, column in enumerate(table.iter_columns()):
             listed = column.to_numpy() if column.dtype == nw.List(nw.Float64) else column.to_list()
             cells[:, j] = np.fromiter(listed, object, len(table))
-    else:
-        dtypes = set(frame.dtypes.tolist())
-        if all(dtype.kind in "fiub" for dtype in dtypes):
-            _refuse_long_table(columns)
-            if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
-                return _read_array(frame.to_numpy())
-            return _read_array(frame.to_numpy(np.float64, na_value=np.nan))
-        cells = frame.to_numpy(object)
     if len(cells) and any(map(np.ndim, cells[0])):
         return _read_nested(cells, columns)
     _refuse_long_table(columns)
