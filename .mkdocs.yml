@@ -39,6 +39,7 @@ nav:
       - methods/hydra.md
       - methods/quant.md
       - methods/hdc.md
+      - methods/shapelets.md
       - methods/catch22.md
       - methods/intervals.md
       - methods/filters.md

@@ -89,6 +89,7 @@ def short_series(options, scores):
     for task in tasks.short_tasks(options.folder, options.most):
         if task.half not in options.half:
             continue
+        task = tasks.forecast(task) if options.forecast else task
         lengths = "T up to 10" if task.n_steps <= 10 else "T from 11 to 30"
         origin = "really short" if task.name == task.source else "averaged down"
         keys = [(lengths, "all"), (lengths, origin), (lengths, f"half {task.half}")]
@@ -139,6 +140,7 @@ def main():
     parser.add_argument("--scores", type=Path, default=Path("accuracy_scores.csv"))
     parser.add_argument("--methods", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
     parser.add_argument("--most", type=int, default=1500, help="series in a short set's splits")
+    parser.add_argument("--forecast", action="store_true", help="regress on short sets' last step")
     parser.add_argument("--only", choices=("short", "long"))
     parser.add_argument(
         "--half", choices=("A", "B", "AB"), default="AB", help="leave the other half unseen"

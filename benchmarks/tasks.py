@@ -82,6 +82,15 @@ def short_tasks(folder, most):
                 yield from (averaged_down(task, lengths) for lengths in AVERAGED_LENGTHS)
 
 
+def forecast(task):
+    """Few sets have numeric targets, so this makes one: the last step, from all but the last two."""
+    arrays = []
+    for X in (task.X_train, task.X_test):
+        X = X[~np.isnan(X[:, 0, -1])]
+        arrays += [X[..., :-2], X[:, 0, -1]]
+    return Task(f"{task.name} forecast", task.source, *arrays)
+
+
 def published(folder):
     """The papers' accuracies on the default splits, by method and set."""
     found = {}

@@ -14,6 +14,7 @@ QUICK = {
     "HDCTimeEncoder": {"n_features": 840},
     "MultiRocket": {"n_features": 2016},
     "Rocket": {"n_kernels": 300},
+    "Shapelets": {"n_shapelets": 150},
     "TS2Vec": {"n_features": 48, "n_hidden": 16, "depth": 2, "max_iter": 2},
     "TSFresh": {"features": "minimal"},
 }

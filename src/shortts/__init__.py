@@ -43,7 +43,7 @@ from shortts.windows import (
     select_windows,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "EMA",

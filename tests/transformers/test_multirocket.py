@@ -28,7 +28,8 @@ def test_each_view_has_its_own_dilations():
 def test_shares_and_positions_of_the_values_equal_aeon():
     aeon = pytest.importorskip("aeon.transformations.collection.convolution_based")
     X = np.round(walks(4, 1, 50) * 64) / 64
-    ours, theirs = st.MultiRocket(standardize=False).fit(X), aeon.MultiRocket().fit(X)
+    ours = st.MultiRocket(standardize=False, random_state=0).fit(X)
+    theirs = aeon.MultiRocket(random_state=0).fit(X)
     theirs.parameter = (*theirs.parameter[:2], ours.biases_[0])
     found, expected = (model.transform(X).reshape(4, 8, -1)[:, [0, 3]] for model in (ours, theirs))
     assert_allclose(found, expected, atol=1e-5)

@@ -277,6 +277,8 @@ class Panel:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         storage, times = state["_storage"], state["_times"]
+        if not isinstance(storage, dict):  # Stored in format 1, perhaps inside an estimator.
+            return
         self._storage = (Packed if "starts" in storage else Padded)(**storage)
         self._times, self._origin = times and Packed(**times), _export.Origin(**state["_origin"])
 
