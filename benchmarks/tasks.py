@@ -83,7 +83,7 @@ def short_tasks(folder, most):
 
 
 def forecast(task):
-    """Few sets have numeric targets, so this makes one: the last step, from all but the last two."""
+    """Few sets have numeric targets, so make one: the last step, from all but the last two."""
     arrays = []
     for X in (task.X_train, task.X_test):
         X = X[~np.isnan(X[:, 0, -1])]

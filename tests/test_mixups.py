@@ -7,8 +7,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score, train_test_split
+from sklearn.preprocessing import FunctionTransformer
 
 import shortts as st
 from shortts.choose._overlap import find_stride
@@ -163,7 +165,9 @@ def test_groups_that_take_turns_are_to_be_sorted():
 @pytest.mark.parametrize("flatten", [True, False])
 def test_compare_does_not_leak_through_overlapping_windows(flatten):
     labels = np.random.default_rng(0).integers(2, size=40).repeat(15)
-    windows = st.Windower(12, stride=1, flatten=flatten).cut(walks(2, 600).T, labels)
+    # Of two variables, the first is a setting that seldom changes.
+    recording = walks(600) if flatten else np.column_stack([np.arange(600) // 300, walks(600)])
+    windows = st.Windower(12, stride=1, flatten=flatten).cut(recording, labels)
     options = {"candidates": {"raw": st.RawVectorizer()}, "refit": False, "random_state": 0}
     with pytest.raises(ValueError, match="overlapping windows"):
         st.compare(windows.X, windows.y, **options)
@@ -222,5 +226,63 @@ def test_a_pickled_part_of_a_panel_holds_no_other_series(seed):
     loaded = pickle.loads(stored)
     assert np.float64(7).tobytes() * 9 not in stored
     assert b"shortts.panel" not in stored
+    assert len(pickle.dumps(whole[:1])) < 20_000
     assert_array_equal(loaded.values, part.values)
     assert_array_equal(np.concatenate(loaded.times), np.concatenate(part.times))
+
+
+def test_forecasts_may_be_indexed_by_later_times_than_their_windows():
+    recording = pd.DataFrame({"v": walks(60)}, pd.date_range("2024-01-01", periods=60, name="day"))
+    X = st.Windower(5, stride=1).set_output(transform="pandas").fit_transform(recording)[:-1]
+    X, _, y, _ = train_test_split(X, recording.v[5:], random_state=0)
+    assert st.recommend(5, task="regression", model=Ridge()).fit(X, y).score(X, y) > 0.5
+
+
+def test_a_pipeline_may_leave_the_target_column_unread():
+    frame = pd.DataFrame(walks(20, 3), columns=list("abc")).assign(y=lambda t: t.c - t.a)
+    picks = ColumnTransformer([("series", st.RawVectorizer(), list("abc"))])
+    pipeline = st.BatchedPipeline([("picks", picks), ("model", Ridge(1e-9))]).fit(frame, frame.y)
+    assert pipeline.score(frame, frame.y) == pytest.approx(1)
+
+
+def test_windows_with_one_label_a_group_are_tested_on_unseen_groups():
+    rng, groups = np.random.default_rng(0), np.arange(24).repeat(80)
+    recording = 0.1 * rng.normal(size=len(groups)) + 5 * rng.normal(size=24)[groups]
+    labels = rng.permutation(np.arange(24) % 2)[groups]
+    windows = st.Windower(8).cut(recording, labels, groups=groups)
+    result = st.compare(windows, candidates={"raw": st.RawVectorizer()}, cv=3, random_state=0)
+    assert result["raw"].score < 0.75
+
+
+def test_compare_does_not_join_the_variables_of_windows():
+    windows = st.Windower(4).cut(walks(2, 200).T, walks(200))
+    with pytest.raises(ValueError, match="flatten=False"):
+        st.compare(windows)
+    assert not any(row.error for row in st.compare(windows, candidates=[Ridge()]))
+
+
+@pytest.mark.parametrize(
+    "names", [["h0.25", "h0.5", "h1.0"], [0.0, 0.25, 0.5], ["a", "Unnamed: 1"]]
+)
+def test_unusual_names_of_steps_are_read(names):
+    frame = pd.DataFrame(walks(2, len(names)), columns=names)
+    assert_array_equal(st.from_wide(frame, {"x": names}).values, st.as_panel(frame).values)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [(range(2015, 2021), range(2016, 2022)), ([0, 8, 16] * 2, [0, 8, 16, 0, 8, 16, 0])],
+)
+def test_later_or_repeating_times_are_no_other_grid(fitted, given):
+    X = walks(4, len(given))
+    X[3, -1] = np.nan
+    raw = st.RawVectorizer().fit(st.Panel(walks(4, 6), times=list(fitted)))
+    assert_array_equal(raw.transform(st.Panel(X, times=list(given))), X[:, :6])
+
+
+@pytest.mark.parametrize("names", [lambda self: ["a"], lambda self, _=None: ["a"]])
+def test_a_representation_need_not_name_its_columns_well(names):
+    kind = type("Changes", (FunctionTransformer,), {"get_feature_names_out": names})
+    pipeline = st.recommend(6, random_state=0).set_params(representation=kind(np.diff))
+    X, y = bumps(20, 6)
+    assert pipeline.fit(X[:, 0], y).score(X[:, 0], y) == 1

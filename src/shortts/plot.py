@@ -14,7 +14,7 @@ from shortts._options import check_choice, check_integer
 from shortts._typing import Array, SeriesLike
 from shortts.choose._comparison import Comparison
 from shortts.choose._importance import Importance
-from shortts.choose._inputs import read_series, read_target
+from shortts.choose._inputs import series_of, target_for
 from shortts.choose._report import number_format
 from shortts.distances import dtw_path
 from shortts.models._targets import holds_classes
@@ -55,7 +55,7 @@ def series(
     >>> X, y = st.datasets.load_pendigits(return_X_y=True)
     >>> ax = st.plot.series(X, y, channel=1)  # doctest: +SKIP
     """
-    panel = read_series(X)
+    panel = series_of(X)
     c, max_series = _channel(panel, channel), check_integer("max_series", max_series, 0)
     names, labels = (["mean"], np.zeros(len(panel))) if y is None else _classes(y, panel)
     ax, means = _axes(ax), []
@@ -168,7 +168,7 @@ def alignment(
     `a`, `b` and `window` are as in `dtw_path`. All channels are aligned, and `channel` is shown.
     """
     path, distance = dtw_path(a, b, window=window)
-    pair = read_series([a, b])
+    pair = series_of([a, b])
     c = _channel(pair, channel)
     upper, lower = (block[c] for block in _without_gaps(pair))
     clearance = 0.3 * (max(np.ptp(upper), np.ptp(lower)) or 1)
@@ -205,7 +205,7 @@ def _channel(panel: Panel, channel: int | str) -> int:
 
 def _classes(y: Any, panel: Panel) -> tuple[list[str], Array]:
     """The name of each class, and each series' position among them."""
-    y = read_target(y, panel)
+    y = target_for(y, panel)
     if y.ndim > 1:
         raise ValueError(f"y must be one column; got shape {y.shape}.")
     classes, labels = np.unique(y, return_inverse=True)

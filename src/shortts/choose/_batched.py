@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, 
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 from shortts._estimator import Estimator
@@ -21,7 +22,7 @@ from shortts.models._blend import Blend
 from shortts.models._table_estimator import TableEstimator
 from shortts.panel._contract import SeriesEstimator
 from shortts.panel._dask import extreme_rows
-from shortts.panel._pairing import check_target
+from shortts.panel._pairing import check_pairs
 from shortts.transformers._base import SeriesToTable
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
@@ -109,14 +110,18 @@ class BatchedPipeline(Estimator, Pipeline):
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps in turn, as `Pipeline.fit` does. A `sample_weight` goes to the model."""
-        check_target(X, y)
+        check_pairs(X, y)
         representation, (name, model) = Pipeline(self.steps[:-1]), self.steps[-1]
         prefix = "" if get_config()["enable_metadata_routing"] else f"{name}__"
         if "sample_weight" in params:
             params[f"{prefix}sample_weight"] = params.pop("sample_weight")
         streams = isinstance(model, TableEstimator) and representation.steps
         streams = streams and params.keys() <= {f"{name}__sample_weight"}
-        if isinstance(model, Blend) and representation.steps:
+        if (
+            representation.steps
+            and isinstance(model, Blend)
+            and has_fit_parameter(model, "feature_names")
+        ):
             params.setdefault(f"{prefix}feature_names", self._feature_names)
         if streams and is_too_large(representation, X, y):
             with series_counter(self.verbose) as progress:
@@ -128,8 +133,9 @@ class BatchedPipeline(Estimator, Pipeline):
 
     def _feature_names(self) -> Array | None:
         """The columns that reach the model, if all steps before it can name theirs."""
-        with contextlib.suppress(AttributeError, ValueError):
-            return Pipeline(self.steps[:-1]).get_feature_names_out()
+        with contextlib.suppress(AttributeError, TypeError, ValueError):
+            names = Pipeline(self.steps[:-1]).get_feature_names_out()
+            return names if len(names) == self.steps[-1][1].n_features_in_ else None
         return None
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
@@ -173,7 +179,7 @@ class BatchedPipeline(Estimator, Pipeline):
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
         """The model's score on X and y."""
-        check_target(X, y)
+        check_pairs(X, y)
         usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
         if params or type(self.steps[-1][1]).score is not usual:
             return super().score(X, y, sample_weight, **params)

@@ -52,11 +52,23 @@ def make_pipelines(
     for name, (_, candidate) in zip(names, named, strict=True):
         if not hasattr(candidate, "predict"):
             features = _to_table(candidate)
-            if covariates and not isinstance(features, ColumnTransformer):
+            if covariates and not _picks_columns(features):
                 features = covariates.added_to(features)
             candidate = clone(recommended).set_params(representation=features)
         pipelines[name] = _seeded(clone(candidate), seed)
     return pipelines
+
+
+def has_transformers(candidates: Any) -> bool:
+    return candidates is None or not all(hasattr(one, "predict") for _, one in _named(candidates))
+
+
+def _picks_columns(step: Any) -> bool:
+    return (
+        _picks_columns(step[0])
+        if isinstance(step, Pipeline)
+        else isinstance(step, ColumnTransformer)
+    )
 
 
 def _alternatives(n_steps: int) -> list[tuple[str, Any]]:

@@ -14,16 +14,16 @@ from sklearn.utils import assert_all_finite, resample
 
 from shortts._options import check_choice, check_flag, make_rng
 from shortts._typing import Array, Seed, SeriesLike
-from shortts.choose._candidates import make_pipelines
+from shortts.choose._candidates import has_transformers, make_pipelines
 from shortts.choose._comparison import Comparison, Row
 from shortts.choose._features import SAMPLE_SIZE, TableHealth
-from shortts.choose._folds import make_folds, split_in_time
-from shortts.choose._inputs import read_scoring, read_series, read_target
+from shortts.choose._folds import make_folds, split_windows
+from shortts.choose._inputs import read_scoring, series_of, target_for
 from shortts.choose._jobs import run_jobs
 from shortts.choose._report import describe_error
 from shortts.choose._static import Covariates
 from shortts.models._targets import TASKS, holds_classes
-from shortts.panel._pairing import check_target
+from shortts.panel._pairing import refuse_target_column
 from shortts.windows import Windows
 
 
@@ -50,8 +50,8 @@ def compare(
     ----------
     X : array, data frame, list of arrays, Panel or Windows
         Anything that `as_panel` accepts, or a frame with static covariates beside the series.
-        The result of `Windower.cut` brings its own y, and is split by time unless `cv` or `groups`
-        says otherwise.
+        The result of `Windower.cut` brings its own y, and is split by time, or by group if each has
+        one label, unless `cv` or `groups` says otherwise.
     y : array-like of shape (n_series,)
         Or (n_series, n_targets), for regressors that take several.
     candidates : list or dict of transformers and estimators, optional
@@ -96,12 +96,10 @@ def compare(
     """
     check_flag("refit", refit)
     if isinstance(X, Windows):
-        if groups is None and (cv is None or isinstance(cv, Integral)):
-            cv = split_in_time(X, cv)
-        X, y = X.X, X.y if y is None else y
-    panel = read_series(X)
-    check_target(X, y)
-    y = read_target(y, panel)
+        X, y, cv, groups = _open_windows(X, y, candidates, cv, groups)
+    panel = series_of(X)
+    refuse_target_column(X, y)
+    y = target_for(y, panel)
     classes = holds_classes(y, check_choice("task", task, TASKS))
     task = "classification" if classes else "regression"
     _check_task(y, classes)
@@ -121,6 +119,22 @@ def compare(
     ranked = _rank(rows, float(np.mean([len(test) / max(len(train), 1) for train, test in folds])))
     best = clone(pipelines[ranked[0].name])
     return Comparison(ranked, best.fit(X, y) if refit else best, pipelines, score_name, task)
+
+
+def _open_windows(windows: Windows, y: Any, candidates: Any, cv: Any, groups: Any) -> Any:
+    if y is not None or windows.y is None:
+        raise ValueError(
+            "Windows bring their own labels, from Windower.cut(X, y). Give compare no y, and name "
+            "any candidates as candidates=."
+        )
+    if windows.X.ndim == 2 and windows.n_variables > 1 and has_transformers(candidates):
+        raise ValueError(
+            f"Each of these windows has its {windows.n_variables} variables end to end, which a "
+            "representation would read as one series. Cut them with Windower(..., flatten=False)."
+        )
+    if groups is None and (cv is None or isinstance(cv, Integral)):
+        cv, groups = split_windows(windows, cv)
+    return windows.X, windows.y, cv, groups
 
 
 def _check_task(y: Array, classes: bool) -> None:

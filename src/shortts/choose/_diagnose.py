@@ -9,7 +9,7 @@ import numpy as np
 from shortts._typing import Array, SeriesLike
 from shortts.choose import _mistakes as mistakes
 from shortts.choose._features import SAMPLE_SIZE, is_estimator
-from shortts.choose._inputs import read_series, read_target, shaped_like
+from shortts.choose._inputs import series_of, shaped_like, target_for
 from shortts.choose._regimes import Regime, regime
 from shortts.choose._report import Note, Report, Table, count, percent
 from shortts.choose._trace import Trace
@@ -121,8 +121,8 @@ def diagnose(X: SeriesLike, pipeline: Any = None, *, y: Any = None) -> Diagnosis
             f"pipeline must be an estimator or a transformer; got {type(pipeline).__name__}. "
             "Labels go in as y=."
         )
-    panel = read_series(X)
-    y = None if y is None else read_target(y, panel)
+    panel = series_of(X)
+    y = None if y is None else target_for(y, panel)
     lengths = panel.lengths.copy()
     observed, varies, is_constant = _survey(panel)
     counts = observed.sum(axis=0)

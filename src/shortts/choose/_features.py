@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from shortts._typing import Array
-from shortts.choose._inputs import read_series
+from shortts.choose._inputs import series_of
 from shortts.choose._static import series_columns
 
 # Enough series to tell a constant column, and few enough to transform in a moment.
@@ -28,7 +28,7 @@ class TableHealth(NamedTuple):
 def as_table(features: Any) -> Array:
     """A transformer's output, whatever its kind, with one row for each series."""
     if isinstance(features, list) or series_columns(features):
-        features = read_series(features)
+        features = series_of(features)
     values = np.asarray(features.toarray() if sparse.issparse(features) else features, np.float64)
     return values.reshape(len(values), -1)
 

@@ -17,7 +17,7 @@ from shortts._options import check_integer
 from shortts._typing import Array, SeriesLike
 from shortts.choose._overlap import find_stride
 from shortts.panel import Panel
-from shortts.windows import ChronologicalSplit, Windows
+from shortts.windows import Windows
 
 _DEFAULT_FOLDS = 5
 
@@ -52,10 +52,16 @@ def make_folds(
     return folds
 
 
-def split_in_time(windows: Windows, n_folds: Any) -> ChronologicalSplit:
-    """Groups may have been recorded side by side, so each is split along its own time."""
+def split_windows(windows: Windows, n_folds: Any) -> tuple[Any, Array | None]:
+    """The `cv` and `groups` under which a window's neighbours cannot give its label away."""
+    groups, y = windows.groups, np.asarray(windows.y)
+    if groups is not None:
+        _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+        if len(first) > 1 and np.array_equal(y, y[first][codes]):
+            return n_folds, groups
     n_splits = _DEFAULT_FOLDS if n_folds is None else check_integer("cv", n_folds, 1)
-    return windows.chronological_split(n_splits, per_group=windows.groups is not None)
+    # Groups may have been recorded side by side, so each is split along its own time.
+    return windows.chronological_split(n_splits, per_group=groups is not None), None
 
 
 def _refuse_overlap(panel: Panel) -> None:

@@ -13,9 +13,9 @@ from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.choose._inputs import (
     read_scoring,
-    read_series,
-    read_target,
+    series_of,
     shaped_like,
+    target_for,
 )
 from shortts.choose._jobs import run_jobs
 from shortts.choose._report import Note, Report, Table, number_format
@@ -142,8 +142,8 @@ def importance(
     >>> int(found.by_channel.argmax()), int(found.by_step.argmax())
     (1, 2)
     """
-    panel = read_series(X)
-    y = read_target(y, panel)
+    panel = series_of(X)
+    y = target_for(y, panel)
     if len(panel) < 2:
         raise ValueError("importance shuffles values among series, so it needs at least two.")
     n_steps, n_channels = int(panel.lengths.max()), panel.n_channels

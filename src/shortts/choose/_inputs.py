@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.metrics import get_scorer
 
-from shortts import _labels
+from shortts._labels import read_target
 from shortts._typing import Array, SeriesLike
 from shortts.choose._static import Covariates
 from shortts.panel import Panel, as_panel
@@ -15,7 +15,7 @@ from shortts.panel._pairing import check_order
 from shortts.panel._read import column_names, is_pandas
 
 
-def read_series(X: SeriesLike) -> Panel:
+def series_of(X: SeriesLike) -> Panel:
     """The series of X, without any static covariates."""
     covariates = Covariates.of(X)
     panel = as_panel(covariates.only_series() if covariates else X)
@@ -24,10 +24,10 @@ def read_series(X: SeriesLike) -> Panel:
     return panel
 
 
-def read_target(y: Any, panel: Panel) -> Array:
+def target_for(y: Any, panel: Panel) -> Array:
     """y as an array with a row for each series."""
     check_order(panel.ids, panel._origin.id_columns, y, "y")
-    target = _labels.read_target(() if y is None else y, "shortts")
+    target = read_target(() if y is None else y, "shortts")
     if target.ndim not in (1, 2) or len(target) != len(panel):
         raise ValueError(
             f"y must hold one label for each of the {len(panel)} series; got shape {target.shape}. "

@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from shortts._typing import Array
+from shortts.models._table_scaler import TableScaler
 from shortts.panel._read import column_names, is_pandas
 
 _MOST_CATEGORIES = 32
@@ -38,21 +41,42 @@ class Covariates(NamedTuple):
         return cls(frame, series, static) if static else None
 
     def only_series(self) -> Any:
-        return self.frame.select(self.series).to_native()
+        return self.frame[:, self._positions(self.series)].to_native()
+
+    def _positions(self, names: list[Any]) -> list[int]:
+        return list(map(self.frame.columns.index, names))
 
     def beside(self, series: Any, rows: Array | slice) -> Any:
         """Some rows of the frame, with the columns of the frame `series` in place of theirs."""
         return self.frame[rows].with_columns(*nw.from_native(series).iter_columns()).to_native()
 
     def added_to(self, representation: Any) -> ColumnTransformer:
-        """The representation of the series, then numbers as they are, then categories as flags."""
-        numbers = [name for name in self.static if self.frame.schema[name].is_numeric()]
-        encoder = OneHotEncoder(
+        """The representation of the series, then the numbers, then the categories as flags."""
+        kinds = self.frame.schema
+        numbers = [n for n in self.static if kinds[n].is_numeric() or kinds[n] == nw.Boolean]
+        texts = [n for n in self.static if kinds[n] == nw.String]
+        others = [n for n in self.static if n not in numbers + texts]
+        flags = OneHotEncoder(
             handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False
         )
-        parts = [
-            ("series", representation, self.series),
-            ("numbers", "passthrough", numbers),
-            ("categories", encoder, [name for name in self.static if name not in numbers]),
-        ]
-        return ColumnTransformer(parts)
+        # The encoder cannot sort pandas' NA among text. To this imputer it stands for any gap.
+        gap = (
+            nw.get_native_namespace(self.frame).NA
+            if self.frame.implementation.is_pandas()
+            else None
+        )
+        blanks = SimpleImputer(
+            missing_values=gap, strategy="constant", fill_value="", keep_empty_features=True
+        )
+        parts = {
+            "series": (representation, self.series),
+            "numbers": (TableScaler(keep_missing=True), numbers),
+            "texts": (flags if gap is None else make_pipeline(blanks, flags), texts),
+            "categories": (flags, others),
+        }
+        # To a ColumnTransformer, a number is a position.
+        are_named = all(isinstance(name, str) for name in kinds)
+        pick = list if are_named else self._positions
+        return ColumnTransformer(
+            [(k, step, pick(names)) for k, (step, names) in parts.items() if names]
+        )

@@ -47,7 +47,8 @@ def _evened(
     width = _evening.apply(state, sample[:1]).size
     wanted = len(order) if "boosting" in kinds else _kernel_ridge.MAX_ROWS
     affordable = _MAX_EVENED_VALUES // (width if table.shape[1] <= WIDE else 5 * width)
-    rows = order[: min(wanted, max(affordable, _MAX_CHECKED))]
+    fewest = _MAX_CHECKED + _kernel_ridge.N_LANDMARKS * ("gaussian" in kinds)
+    rows = order[: min(wanted, max(affordable, fewest))]
     evened, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
     for part in spans(len(rows), width):
         evened[places[part]] = _evening.apply(state, np.asarray(table[rows[places[part]]]))

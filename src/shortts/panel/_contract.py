@@ -12,7 +12,7 @@ from shortts._typing import Array, SeriesLike
 from shortts.panel._convert import read_series
 from shortts.panel._grid import check_on_grid, shared_grid
 from shortts.panel._headings import stem
-from shortts.panel._pairing import check_target
+from shortts.panel._pairing import check_pairs, refuse_target_column
 from shortts.panel._panel import Panel
 from shortts.panel._read import column_names
 from shortts.panel._storage import Padded
@@ -64,7 +64,8 @@ class SeriesEstimator(Estimator):
                 f"series and y has {len(y)} labels. If X is a long table, with a row for each id "
                 "and time, pass it through shortts.from_long first."
             )
-        check_target(X, y)
+        check_pairs(X, y)
+        refuse_target_column(X, y)
         if not panel.lengths.any():
             raise ValueError(
                 f"{type(self).__name__}: X is empty: every value is NaN. Fit on observed values."

@@ -8,11 +8,12 @@ from shortts.panel._storage import ranks
 
 
 def shared_grid(panel: Panel) -> Array | None:
-    """The time of each step, if several series were laid on one grid of numbers or dates."""
+    """The time of each step, if the series were laid on one grid of numbers or dates."""
     times = panel._times
-    if times is None or len(panel) < 2 or times.starts.any() or times.array.dtype.kind in "OUS":
+    if times is None or not times.is_shared or times.array.dtype.kind in "OUS":
         return None
-    return times.array.copy()
+    # Times that repeat, such as hours of the day, do not tell a step.
+    return times.array.copy() if len(np.unique(times.array)) == len(times.array) else None
 
 
 def check_on_grid(grid: Array | None, panel: Panel, owner: str) -> None:
@@ -22,19 +23,17 @@ def check_on_grid(grid: Array | None, panel: Panel, owner: str) -> None:
     begins elsewhere too.
     """
     times = panel._times
-    if (
-        grid is None
-        or times is None
-        or (np.array_equal(times.array, grid) and not times.starts.any())
-    ):
+    if grid is None or times is None or (times.is_shared and np.array_equal(times.array, grid)):
         return
     kinds = {grid.dtype.kind, times.array.dtype.kind}
     if len(kinds) > 1 and not kinds <= set("iuf"):
         return
-    rows, steps = np.repeat(np.arange(len(panel)), panel.lengths), ranks(panel.lengths)
+    # A shared grid is judged as one series, whichever steps its series have.
+    lengths = np.array([len(times.array)]) if times.is_shared else panel.lengths
+    rows, steps = np.repeat(np.arange(len(lengths)), lengths), ranks(lengths)
     found, order = times.array[times.starts[rows] + steps], np.argsort(grid)
     places = order[np.searchsorted(grid, found, sorter=order).clip(max=len(grid) - 1)]
-    reaches_beyond, begins_elsewhere = np.zeros((2, len(panel)), bool)
+    reaches_beyond, begins_elsewhere = np.zeros((2, len(lengths)), bool)
     reaches_beyond[rows[(found < grid.min()) | (found > grid.max())]] = True
     begins_elsewhere[rows[(steps == 0) & (found != grid[0])]] = True
     misplaced = (grid[places] == found) & (places != steps)

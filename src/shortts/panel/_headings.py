@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 _ID = re.compile(r"(.*[_. ])?id|subject|patient", re.IGNORECASE)
@@ -10,7 +10,8 @@ _TIME = re.compile(
     r"(.*[_. ])?(t|time|timestamp|date|datetime|step|visit|day|week|month|year)", re.IGNORECASE
 )
 # What pandas, polars, pyarrow and R call the row numbers that were saved with a table.
-_ROW_NUMBER = re.compile(r"|Unnamed: \d+|rownames|__index_level_\d+__|\.\.\.1")
+_ROW_NUMBER = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|__index_level_\d+__|\.\.\.1")
+_DECIMALS = re.compile(r"\d+(?:\.\d+)?")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -32,13 +33,12 @@ def stem(name: Any) -> str:
     return _DIGITS.sub("#", str(name))
 
 
-def is_sorted_as_text(names: Sequence[Any]) -> bool:
+def is_sorted_as_text(names: list[Any]) -> bool:
     """Whether numbered names run like 1, 10, 2."""
-    texts = list(map(str, names))
-    if len(set(map(stem, texts))) > 1 or texts != sorted(texts):
+    if set(map(type, names)) != {str} or len(set(map(stem, names))) > 1 or names != sorted(names):
         return False
-    numbers = [list(map(int, _DIGITS.findall(text))) for text in texts]
-    return numbers != sorted(numbers) and numbers != sorted(numbers, reverse=True)
+    readings = ([list(map(float, form.findall(x))) for x in names] for form in (_DIGITS, _DECIMALS))
+    return not any(numbers in (sorted(numbers), sorted(numbers)[::-1]) for numbers in readings)
 
 
 def repeated_measures(columns: Iterable[Any]) -> list[str]:

@@ -10,7 +10,7 @@ from shortts.panel import _steps, _times
 from shortts.panel._export import Origin, with_static
 from shortts.panel._headings import names_rows
 from shortts.panel._panel import Panel
-from shortts.panel._table import Groups, Table, Times, is_missing, listed, refuse_target_in
+from shortts.panel._table import Groups, Table, Times, is_blank, listed, refuse_target_in
 
 # Among fewer series, a channel may stand still by chance.
 _SERIES_TO_TELL = 20
@@ -293,7 +293,7 @@ def _fixed_rows(
 ) -> Array:
     """For each series, a row that has its one value of a column, if any row has."""
     groups, rows = source.groups(name), series.first_rows
-    is_known = ~is_missing(source.column(name)[groups.first_rows])
+    is_known = ~is_blank(source.column(name)[groups.first_rows])
     known: Any = True
     if not is_known.all():
         known, rows = is_known[groups.codes], rows.copy()

@@ -17,26 +17,37 @@ def check_order(ids: Any, id_columns: tuple[Any, ...], values: Any, name: str) -
     if not is_named and (index.dtype.kind in "iuf" or index.nlevels > 1):
         return
     found, wanted = index.tolist(), ids.tolist()
-    if found != wanted and not set(found).isdisjoint(wanted):
-        row = next(
-            i for i, pair in enumerate(zip(found, wanted, strict=True)) if pair[0] != pair[1]
-        )
-        raise ValueError(
-            f"{name} is indexed by id, but not in the order of X: row {row} is {found[row]!r} "
-            f"there and {wanted[row]!r} in X. Line it up first, with {name}.loc[X.ids] for a Panel "
-            f"or {name}.loc[X.index] for a frame."
-        )
+    if index.equals(ids) or set(found).isdisjoint(wanted) or _rank_alike(found, wanted):
+        return
+    row = next(i for i, pair in enumerate(zip(found, wanted, strict=True)) if pair[0] != pair[1])
+    raise ValueError(
+        f"{name} is indexed by id, but not in the order of X: row {row} is {found[row]!r} there "
+        f"and {wanted[row]!r} in X. Line it up first, with {name}.loc[X.ids] for a Panel or "
+        f"{name}.loc[X.index] for a frame."
+    )
 
 
-def check_target(X: Any, y: Any) -> None:
-    """Refuse a pandas y that lists the ids of X in another order, or is one of its columns."""
-    if not is_pandas(y):
+def _rank_alike(first: list[Any], second: list[Any]) -> bool:
+    """Times that are shifted, as those of windows and of their forecasts are, keep their order."""
+    try:
+        ranks = [sorted(range(len(labels)), key=labels.__getitem__) for labels in (first, second)]
+    except TypeError:
+        return first == second
+    return ranks[0] == ranks[1]
+
+
+def check_pairs(X: Any, y: Any) -> None:
+    """Refuse a pandas y that lists the ids of X in another order."""
+    if origin := getattr(X, "_origin", None):  # A Panel, which imports this module.
+        check_order(X.ids, origin.id_columns, y, "y")
+    elif is_pandas(y) and is_pandas(X):
+        check_order(X.index, (), y, "y")
+
+
+def refuse_target_column(X: Any, y: Any) -> None:
+    """Refuse a frame that still holds the pandas y, for those that read all its columns."""
+    if not (is_pandas(y) and is_pandas(X)):
         return
-    if not is_pandas(X):
-        if origin := getattr(X, "_origin", None):  # A Panel, which imports this module.
-            check_order(X.ids, origin.id_columns, y, "y")
-        return
-    check_order(X.index, (), y, "y")
     name = y.name if y.ndim == 1 else None
     is_column = isinstance(name, str) and name in getattr(X, "columns", ())
     if is_column and np.array_equal(X[name], y):
@@ -51,5 +62,5 @@ class ScoresPairs:
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of a classifier, or the R² of a regressor, on X and y."""
-        check_target(X, y)
+        check_pairs(X, y)
         return super().score(X, y, sample_weight)  # type: ignore[misc]

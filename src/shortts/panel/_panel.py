@@ -49,7 +49,8 @@ class Panel:
         A label for each series. It becomes the index of pandas output. The default is the index
         of a pandas input.
     times : array-like of shape (n_steps,), or one such array for each series, optional
-        The time of each step. Transformers do not use it.
+        The time of each step. Features count in steps, but an estimator that was fitted on shared
+        times refuses series that have those times at other steps.
     channel_names : sequence of str, optional
         Used in column names, and to check that channels keep their order.
 
@@ -269,7 +270,7 @@ class Panel:
         storage, times = self._storage, self._times
         if isinstance(storage, Packed):
             storage = storage.compacted(self._lengths)
-        if times is not None and times.starts.any():
+        if times is not None and not times.is_shared:
             times = times.compacted(self._lengths)
         parts = {"_storage": vars(storage), "_times": times and vars(times)}
         return {**vars(self), **parts, "_origin": self._origin._asdict()}
@@ -302,7 +303,7 @@ def _pack_times(times: Any, lengths: Array) -> Packed:
         packed = Packed(np.concatenate(list(times)), np.cumsum(sizes) - sizes)
     else:
         sizes = np.full(len(lengths), len(times))
-        packed = Packed(np.asarray(times), np.zeros_like(sizes))
+        packed = Packed(np.asarray(times), np.zeros_like(sizes), is_shared=True)
     if len(sizes) != len(lengths) or (sizes < lengths).any():
         raise ValueError(
             "times must give every step a time: one array for all series, or one for each."

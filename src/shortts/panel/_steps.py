@@ -92,7 +92,7 @@ def arrange(
         return Steps(counts, Packed(times[keys], bounds[:-1]), rows, places)
     lengths = np.where(counts, keys[bounds[1:] - 1] + 1, 0)
     keys += np.repeat(np.cumsum(lengths) - lengths, counts)
-    return Steps(lengths, Packed(times, np.zeros_like(lengths)), rows, keys)
+    return Steps(lengths, Packed(times, np.zeros_like(lengths), is_shared=True), rows, keys)
 
 
 def _sorted(keys: Array) -> tuple[Array, Array | slice]:

@@ -35,6 +35,7 @@ class Packed:
 
     array: Array
     starts: Array
+    is_shared: bool = False  # Whether all series read one stretch, as they do a grid of times.
 
     @property
     def n_channels(self) -> int:
@@ -44,7 +45,7 @@ class Packed:
         return int(lengths.max(initial=1))
 
     def take(self, rows: slice | Array) -> "Packed":
-        return Packed(self.array, self.starts[rows])
+        return Packed(self.array, self.starts[rows], self.is_shared)
 
     def compacted(self, lengths: Array) -> "Packed":
         """Only the steps that these series have."""

@@ -103,7 +103,7 @@ class Table:
         for name in names:
             groups = self.groups(name)
             distinct = self.column(name)[groups.first_rows]
-            if (missing := is_missing(distinct)).any():
+            if (missing := is_blank(distinct)).any():
                 raise ValueError(
                     f"Column {name!r} has no {role} in row {groups.first_rows[missing.argmax()]} "
                     f"(counting from 0). Fill it in, or drop the rows that have no {role}."
@@ -134,7 +134,7 @@ class Table:
         groups = _group(column)
         distinct = column[groups.first_rows]
         cells = np.fromiter(distinct.to_list(), object)
-        cells[is_missing(distinct)] = np.nan
+        cells[is_blank(distinct)] = np.nan
         if wrong := [cell for cell in cells if not isinstance(cell, _NUMBER)]:
             example = next((cell for cell in wrong if not _looks_numeric(cell)), wrong[0])
             kind = "text" if isinstance(example, str) else type(example).__name__
@@ -179,7 +179,7 @@ class Table:
 _NUMBER = numbers.Real | decimal.Decimal | np.bool_
 
 
-def is_missing(column: nw.Series[Any]) -> Array:
+def is_blank(column: nw.Series[Any]) -> Array:
     """Null, NaN, or text that is blank, as some CSV readers leave an empty field."""
     missing = np.array(column.is_null().to_numpy(), bool)
     if column.dtype.is_float():

@@ -9,7 +9,7 @@ from shortts._memory import allocate
 from shortts.panel._export import Origin, with_static
 from shortts.panel._headings import is_sorted_as_text
 from shortts.panel._panel import Panel
-from shortts.panel._table import Table, is_missing, listed, refuse_target_in
+from shortts.panel._table import Table, is_blank, listed, refuse_target_in
 
 
 def from_wide(
@@ -88,7 +88,7 @@ def from_wide(
         X = with_static(panel, {name: source.column(name) for name in statics})
     if target is None:
         return X
-    if (missing := is_missing(source.column(targets[0]))).any():
+    if (missing := is_blank(source.column(targets[0]))).any():
         raise ValueError(
             f"The target column {targets[0]!r} is empty in row {missing.argmax()} (counting from "
             "0). Drop that row, or leave target out to predict for it."

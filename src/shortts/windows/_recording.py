@@ -72,7 +72,8 @@ def _refuse_long_table(columns: list[Any]) -> None:
         raise ValueError(
             f"Windower's X looks like a long table, and windows would run from one {id!r} "
             f"into the next. Pass its measurements to Windower.cut with groups=X[{id!r}], or "
-            "make one series of each id with shortts.from_long."
+            "make one series of each id with shortts.from_long. If that column only numbers the "
+            "rows, drop it."
         )
 
 

@@ -13,7 +13,7 @@ from shortts.panel._storage import ranks
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows:
-    """What `Windower.cut` returns. All but `empty_groups` have one entry for each window.
+    """What `Windower.cut` returns. The arrays have one entry for each window.
 
     Attributes
     ----------
@@ -26,6 +26,7 @@ class Windows:
         The group of each window, if the steps had any.
     empty_groups : list
         The groups that gave no window, in order of first appearance.
+    n_variables : int
     """
 
     X: Array
@@ -34,6 +35,7 @@ class Windows:
     stops: Array
     groups: Array | None
     empty_groups: list[Any]
+    n_variables: int = 1
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -111,7 +113,7 @@ class ChronologicalSplit:
                     f"Fold {fold} of {self.n_splits} has no window wholly inside its "
                     f"{'test' if len(train) else 'training'} block: there are {len(self.starts)} "
                     "windows. Use fewer splits, shorter windows, a smaller gap or another "
-                    "test_size."
+                    "test_size, or split by the windows' groups instead."
                 )
 
     def __repr__(self) -> str:

@@ -240,7 +240,7 @@ class Windower(_Transforming, _Framing):
             empty_groups = _steps.groups_without(starts, groups, edges)
             groups = groups[starts]
         windows = take_windows(recording, starts, length, flatten)
-        return Windows(windows, y, starts, starts + span, groups, empty_groups)
+        return Windows(windows, y, starts, starts + span, groups, empty_groups, recording.shape[1])
 
     def unflatten(self, X: Any) -> Array:
         """Any rows of the output as (windows, variables, length).
