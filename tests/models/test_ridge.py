@@ -2,6 +2,8 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import threadpoolctl
 from numpy.testing import assert_allclose
@@ -130,3 +132,18 @@ def test_small_fits_hold_blas_to_one_thread_and_then_let_go():
             fit(0)
             list(others)
         assert counts() == before
+
+
+@pytest.mark.parametrize("kind", [st.LOORidgeRegressor, st.TableScaler, st.SparseScaler])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_gives_what_its_array_does_and_keeps_its_columns_in_order(kind, frame):
+    X, y = np.random.default_rng(0).random((20, 3)), np.arange(20.0)
+    columns = dict(zip("abc", X.T, strict=True))
+
+    def use(fitted, table):
+        return (getattr(fitted, "predict", None) or fitted.transform)(table)
+
+    fitted = kind().fit(frame(columns), y)
+    assert_allclose(use(fitted, frame(columns)), use(kind().fit(X, y), X))
+    with pytest.raises(ValueError, match="same order"):
+        use(fitted, frame(dict(reversed(columns.items()))))

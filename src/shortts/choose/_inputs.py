@@ -65,6 +65,8 @@ def shaped_like(
     if shape:
         backend = nw.get_native_namespace(nw.from_native(X))
         return nw.from_numpy(values[:, 0], schema=columns, backend=backend).to_native()
+    if isinstance(X, Panel):
+        return panel.with_values(values)
     series = [one[:, : max(length, 1)] for one, length in zip(values, panel.lengths, strict=True)]
     if isinstance(X, list | tuple):
         return [one[0] for one in series] if np.ndim(X[0]) == 1 else series

@@ -12,6 +12,7 @@ from shortts._estimator import Estimator
 from shortts._labels import read_target
 from shortts._lazy import LazyTable, Table, is_dask, map_chunks
 from shortts._typing import Array
+from shortts.panel._feature_table import read_table
 
 # Infinity is found on the way, without a pass of its own.
 _NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": False}
@@ -24,7 +25,9 @@ class TableEstimator(Estimator):
         y = read_target(y, type(self).__name__)
         several = self.__sklearn_tags__().target_tags.multi_output
         if not (isinstance(X, LazyTable) or is_dask(X)):
-            return validate_data(self, X, y, multi_output=several, ensure_min_samples=2, **_NUMBERS)
+            return read_table(
+                self, X, y, reset=True, multi_output=several, ensure_min_samples=2, **_NUMBERS
+            )
         y = validate_data(self, y=y, multi_output=several)
         validate_data(
             self, X.first_row if isinstance(X, LazyTable) else np.asarray(X[:1]), **_NUMBERS
@@ -37,7 +40,7 @@ class TableEstimator(Estimator):
         check_is_fitted(self)
         if is_dask(X):
             return map_chunks(partial(self._predict_with, predict), X)
-        return predict(validate_data(self, X, reset=False, **_NUMBERS))
+        return predict(read_table(self, X, reset=False, **_NUMBERS))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from shortts._estimator import Estimator
 from shortts._options import check_flag
 from shortts._typing import Array
 from shortts.models._columns import ColumnScale, column_moments, outlier_limit
+from shortts.panel._feature_table import read_table
 
 _NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
@@ -47,14 +48,14 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure each column of the table X."""
         check_flag("keep_missing", self.keep_missing)
-        self.mean_, deviation = column_moments(validate_data(self, X, **_NUMBERS))
+        self.mean_, deviation = column_moments(read_table(self, X, reset=True, **_NUMBERS))
         self.scale_ = np.where(deviation > 0, deviation, np.inf)
         return self
 
     def transform(self, X: Any) -> Array:
         """The scaled table, in float64."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_NUMBERS)
+        X = read_table(self, X, reset=False, **_NUMBERS)
         columns = ColumnScale(self.mean_, self.scale_, outlier_limit(X.shape[1]))
         out = columns.apply(X, missing=np.nan if self.keep_missing else 0.0)
         out[:, np.isinf(self.scale_)] = 0

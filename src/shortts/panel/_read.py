@@ -176,8 +176,9 @@ def frame_numbers(frame: Any) -> Array | None:
     kinds = set(map(str, set(frame.schema.types)))
     if not kinds <= _ARROW_NUMBERS:
         return None
-    if len(kinds) > 1:  # Arrow would choose a common type that some values do not fit.
-        return np.column_stack([np.asarray(column, np.float64) for column in frame.columns])
+    # Arrow would choose a type that some values do not fit, or turn all integers into floats.
+    if kinds not in ({"float"}, {"double"}):
+        return np.array([np.asarray(column) for column in frame.columns]).T
     (batch,) = frame.combine_chunks().to_batches()
     return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
 

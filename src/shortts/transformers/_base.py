@@ -61,11 +61,11 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
         shape = self.shape_in_
         if type(X) is not np.ndarray or shape is None or X.shape[1:] != shape[1:]:
             return None
-        if X.dtype != np.float64 or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
+        if X.dtype.kind not in "fiub" or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
             return None
-        if not np.isfinite(X).all():
+        values = np.ascontiguousarray(X if X.ndim == 3 else X[:, None], np.float64)
+        if not np.isfinite(values).all():
             return None
-        values = np.ascontiguousarray(X if X.ndim == 3 else X[:, None])
         return Block(slice(0, len(X)), values, np.array([shape[-1]]).repeat(len(X)), False)
 
     def _allocate(self, shape: tuple[int, ...], dtype: Any) -> Array:

@@ -5,13 +5,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from shortts import _dispatch
 from shortts._estimator import Estimator
 from shortts._kernels import sparse_scaler
 from shortts._lazy import spans
 from shortts._typing import Array
+from shortts.panel._feature_table import read_table
 
 _FLOATS = (np.float64, np.float32)
 
@@ -40,7 +41,7 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure each column of the table X."""
-        X = validate_data(self, X, dtype=_FLOATS)
+        X = read_table(self, X, dtype=_FLOATS, reset=True)
         n_rows, origins = len(X), np.sqrt(X[0].clip(0)).astype(np.float64)
         total, squares, zeros = sums = np.zeros((3, X.shape[1]))
         for rows in spans(len(X), X.shape[1]):
@@ -53,7 +54,7 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def transform(self, X: Any) -> Array:
         """Scale the table X. float32 stays float32."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=_FLOATS, reset=False)
+        X = read_table(self, X, dtype=_FLOATS, reset=False)
         out = np.empty(X.shape, X.dtype)
         for rows in spans(len(X), X.shape[1]):
             _dispatch.call(sparse_scaler.scale, X[rows], self.mean_, 1 / self.scale_, out=out[rows])

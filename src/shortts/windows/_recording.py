@@ -10,7 +10,7 @@ from shortts._memory import allocate
 from shortts._typing import Array
 from shortts.panel import Panel
 from shortts.panel._headings import id_and_time
-from shortts.panel._read import as_numbers, column_names, is_pandas
+from shortts.panel._read import as_numbers, column_names, frame_numbers, is_pandas
 
 # The values copied at a time: indexing makes a temporary array, which should stay in the cache.
 _COPY_SIZE = 2**16
@@ -20,12 +20,9 @@ def read_numbers(X: Any, name: str) -> Array:
     """X as a numeric array, with NaN for missing values. A numeric array is not copied."""
     if sparse.issparse(X):
         raise TypeError(f"{name} is sparse, and must be dense. Call its toarray method.")
-    if is_pandas(X):
-        dtypes = set(X.dtypes) if X.ndim == 2 else {X.dtype}
-        is_plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if not is_plain and all(dtype.kind in "fiub" for dtype in dtypes):
-            return X.to_numpy(np.float64, na_value=np.nan)
-    elif (columns := column_names(X)) is not None:
+    if (numbers := frame_numbers(X)) is not None:
+        return numbers
+    if not is_pandas(X) and (columns := column_names(X)) is not None:
         # Converted as a whole, such a frame would turn its dates into numbers.
         for column in columns:
             read_numbers(np.asarray(X[column]), f"Column {column!r} of {name}")
