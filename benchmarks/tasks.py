@@ -1,7 +1,8 @@
 """The data sets of the accuracy benchmarks, from a folder of NAME.npz files.
 
 Each file holds X_train, y_train, X_test and y_test. X is (series, channels, steps), padded on the
-right with NaN; y is text for classes and float for regression.
+right with NaN; y is text for classes and float for regression. For the sets above 30 steps,
+published.csv has the papers' results, in the columns method, dataset and accuracy.
 """
 
 import csv
