@@ -8,12 +8,9 @@ from shortts._options import check_flag
 from shortts._typing import Array
 from shortts.panel import _steps, _times
 from shortts.panel._export import Origin, with_static
-from shortts.panel._headings import names_rows
+from shortts.panel._long_roles import check_roles, refuse_fixed_channels, refuse_row_names
 from shortts.panel._panel import Panel
-from shortts.panel._table import Groups, Table, Times, is_blank, listed, refuse_target_in
-
-# Among fewer series, a channel may stand still by chance.
-_SERIES_TO_TELL = 20
+from shortts.panel._table import Groups, Table, Times, is_blank, listed
 
 
 def from_long(
@@ -97,14 +94,14 @@ def from_long(
     if values is None:
         taken = {name for names in roles.values() for name in names}
         roles["values"] = [name for name in source.frame.columns if name not in taken]
-    _check_roles(roles, channels, time_channel)
+    check_roles(roles, channels, time_channel)
     if values is None:
-        _refuse_row_names(roles["values"])
+        refuse_row_names(roles["values"])
 
     series = source.keys(roles["id"], "id")
     panel = _read_series(source, roles, series, channels, grid, time_channel)
     if values is None and target is not None and variable is None:
-        _refuse_fixed_channels(panel, roles["values"])
+        refuse_fixed_channels(panel, roles["values"])
     X = panel
     if static is not None:
         rows = {
@@ -115,53 +112,6 @@ def from_long(
         return X
     (name,) = roles["target"]
     return X, source.targets(name, _fixed_rows(source, name, "target", roles, series))
-
-
-def _check_roles(roles: dict[str, list[Any]], channels: Any, time_channel: bool) -> None:
-    if not roles["id"] or not roles["time"]:
-        raise ValueError("id and time must each name a column.")
-    for role in ("time", "variable", "target"):
-        if len(roles[role]) > 1:
-            raise ValueError(f"{role} must name one column; got {roles[role]}.")
-    if roles["variable"] and len(roles["values"]) != 1:
-        raise ValueError(
-            f"With variable=, values must name the one column of values; got {roles['values']}."
-        )
-    if not roles["values"] and not time_channel:
-        raise ValueError("No column is left to be a channel. Name one in values=.")
-    if channels is not None and not roles["variable"]:
-        raise ValueError("channels picks from the column variable=. To pick columns, use values=.")
-    refuse_target_in(roles, "values", "static", "time", "variable")
-    for name in set(roles["id"]) & set(roles["time"]):
-        raise ValueError(f"Column {name!r} is both an id and the time. Take it out of id.")
-
-
-def _refuse_row_names(names: list[Any]) -> None:
-    for name in filter(names_rows, names):
-        raise ValueError(
-            f"Column {name!r} looks like an id or a row number. As a channel it would teach a "
-            "model the order of the table. Drop it, or list the channels in values=."
-        )
-
-
-def _refuse_fixed_channels(panel: Panel, names: list[Any]) -> None:
-    """The length of follow-up, or a copy of the target, must not become a channel unasked."""
-    if np.count_nonzero(panel.lengths > 1) < _SERIES_TO_TELL:
-        return
-    varies, repeats = np.zeros((2, panel.n_channels), bool)
-    for _, values, _, _ in panel.blocks():
-        low, high = np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2)
-        varies |= (low < high).any(axis=0)
-        repeats |= (np.count_nonzero(values == values, axis=2) > 1).any(axis=0)
-        if varies.all():
-            return
-    fixed = [name for name, is_fixed in zip(names, repeats & ~varies, strict=False) if is_fixed]
-    if fixed and varies[: len(names)].any():
-        raise ValueError(
-            f"The columns {fixed} never change within a series, so they describe it as a whole, "
-            "and may give the target away. List the channels in values=, and name in static= "
-            "those of these columns that are known before the target is."
-        )
 
 
 def _read_series(
