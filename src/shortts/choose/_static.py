@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -52,6 +51,8 @@ class Covariates(NamedTuple):
 
     def added_to(self, representation: Any) -> ColumnTransformer:
         """The representation of the series, then the numbers, then the categories as flags."""
+        from sklearn.impute import SimpleImputer  # Slow to import, and seldom needed.
+
         kinds = self.frame.schema
         numbers = [n for n in self.static if kinds[n].is_numeric() or kinds[n] == nw.Boolean]
         texts = [n for n in self.static if kinds[n] == nw.String]

@@ -53,7 +53,9 @@ class Blend(Blending, TableEstimator):
     def _find_steps(self, names: Any) -> Array | None:
         if self.n_features_in_ > _ensemble.WIDE:
             return None
-        names = getattr(self, "feature_names_in_", names() if callable(names) else names)
+        names = getattr(self, "feature_names_in_", names)
+        if callable(names):
+            names = names()
         if names is not None and len(names) != self.n_features_in_:
             raise ValueError(
                 f"feature_names must name each of the {self.n_features_in_} columns of X; got "
@@ -71,10 +73,10 @@ class Blend(Blending, TableEstimator):
 class BlendClassifier(BlendsClasses, Blend):
     """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
 
-    It fits the few models that suit the table's shape, and weighs them by their leave-one-out or
-    out-of-bag error. Up to 4,000 columns those are extra trees and kernel ridges, joined by
-    LightGBM above 2,000 rows. A wider table gets a linear ridge and extra trees. The columns may
-    have any units, outliers and missing values.
+    It fits the few models that suit the table's shape, and weighs them by their error on held-out
+    rows. Up to 4,000 columns those are extra trees and kernel ridges, joined by LightGBM above
+    2,000 rows. A wider table gets a linear ridge and extra trees. The columns may have any units,
+    outliers and missing values.
 
     Parameters
     ----------

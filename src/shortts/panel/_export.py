@@ -45,7 +45,7 @@ def to_long(panel: "Panel", library: str | None) -> Any:
         time = time.cast(nw.Enum(origin.time_order))
     columns.append(("time" if origin.time_column is None else origin.time_column, time))
 
-    for name, channel in zip(channel_names(panel), end_to_end(panel), strict=True):
+    for name, channel in zip(channel_names(panel), _end_to_end(panel), strict=True):
         if origin.time_column is None or name != str(origin.time_column):  # Not the time channel.
             columns.append((name, _column(channel, library)))
     return _frame(columns, library).to_native()
@@ -55,7 +55,7 @@ def with_static(panel: "Panel", static: dict[Any, nw.Series[Any]]) -> Any:
     """A row for each series: a column of arrays for each channel, then the `static` columns."""
     library, cuts = _choose_library(panel._origin.library), np.cumsum(panel.lengths).tolist()
     columns = []
-    for name, channel in zip(panel.channel_names or (), end_to_end(panel), strict=True):
+    for name, channel in zip(panel.channel_names or (), _end_to_end(panel), strict=True):
         cells = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
         for row in np.flatnonzero(panel.lengths == 0):
             cells[row] = np.full(1, np.nan)  # Alone, a cell of no steps would be an empty X.
@@ -75,7 +75,7 @@ def _choose_library(library: str | None) -> Any:
     raise ImportError("A table needs pandas, polars or pyarrow. Install one of them.")
 
 
-def end_to_end(panel: "Panel") -> Array:
+def _end_to_end(panel: "Panel") -> Array:
     """The (channels, steps) values of all series, without padding."""
     parts = [np.empty((panel.n_channels, 0))]
     for block in panel.blocks():

@@ -16,8 +16,10 @@ def check_order(ids: Any, id_columns: tuple[Any, ...], values: Any, name: str) -
     is_named = None not in index.names and tuple(index.names) == id_names
     if not is_named and (index.dtype.kind in "iuf" or index.nlevels > 1):
         return
+    if index.equals(ids):
+        return
     found, wanted = index.tolist(), ids.tolist()
-    if index.equals(ids) or set(found).isdisjoint(wanted) or _rank_alike(found, wanted):
+    if set(found).isdisjoint(wanted) or _rank_alike(found, wanted):
         return
     row = next(i for i, pair in enumerate(zip(found, wanted, strict=True)) if pair[0] != pair[1])
     raise ValueError(
