@@ -14,6 +14,7 @@ from tests.inputs import bumps, walks
     [
         (1, ["summaries", "shapelets", "rocket"]),
         (10, ["summaries", "shapelets", "rocket"]),
+        (11, ["summaries", "shapelets", "rocket"]),
         (30, ["summaries", "shapelets", "rocket"]),
         (100, ["summaries", "rocket", "multirocket", "hydra"]),
     ],

@@ -41,7 +41,7 @@ def test_distances_equal_scipy(squared, metric, shape):
     X = np.random.default_rng(0).standard_normal(shape, np.float32)
     weights = np.linspace(0.5, 2, shape[1])
     found = _kernel_ridge._distances(_kernel_ridge._make_kernel(X, weights, squared), X[:9], None)
-    assert_allclose(found, cdist(X[:9], X, metric, w=weights), rtol=1e-4)
+    assert_allclose(found, cdist(X[:9], X, metric, w=weights), rtol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(4))
