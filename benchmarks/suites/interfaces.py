@@ -1,4 +1,4 @@
-"""Every public name that takes data, through every container, against its own plain array.
+"""The public names that take data, through every container, against their own plain array.
 
 The readers take only files, and `from_long` and `from_wide` only tables, of which the fastest
 library is the baseline. `plot` reads series as `diagnose` does, and spends its time in matplotlib.

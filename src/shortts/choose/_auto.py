@@ -112,8 +112,8 @@ class AutoClassifier(ScoresPairs, BlendsClasses, _Auto):
     """The most accurate classifier here, with nothing to choose.
 
     It reads the lengths from X, fits the few representations that suit them, and weighs their
-    models by leave-one-out or out-of-bag error. There is no search, so it costs little more
-    than `recommend`. It takes any X that the transformers take, from two series up.
+    models by their error on held-out series. There is no search. It takes any X that the
+    transformers take, from two series up.
 
     Parameters
     ----------
@@ -131,7 +131,7 @@ class AutoClassifier(ScoresPairs, BlendsClasses, _Auto):
     weights_ : dict
         The weight of each "representation: model". They sum to 1.
     representations_ : dict
-        The fitted transformers, by name.
+        The fitted transformers, by name. Shapelets keeps stretches of the training series.
     members_ : dict
         The models' fitted arrays. The kernel ridges keep features of up to 2,000 training series.
     sharpness_ : float
