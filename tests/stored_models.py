@@ -1,6 +1,9 @@
 """Small fitted models, as they were stored in each format. Run this module to add missing ones.
 
 A file that exists is never written again: it stands for the pickles that users already have.
+Those with a second name, such as BlendClassifier.boosted, come from the same releases. They hold
+what the examples here lack: fits of 2,100 rows with a LightGBM member (with few trees and
+landmarks, to stay small), a batched fit, and Panels with ids and times.
 """
 
 import lzma
