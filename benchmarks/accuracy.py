@@ -30,12 +30,16 @@ def suffix(task):
     return "Regressor" if task.kind == "regression" else "Classifier"
 
 
+def predict(model, X):
+    return getattr(model, "predict_proba", model.predict)(X)
+
+
 def run_ours(method, task):
     if method == "Auto":
         model = getattr(st, f"Auto{suffix(task)}")(random_state=0)
     else:
         model = st.recommend(task.n_steps, task=task.kind, random_state=0)
-    return model.fit(st.as_panel(task.X_train), task.y_train).predict(task.X_test)
+    return predict(model.fit(st.as_panel(task.X_train), task.y_train), task.X_test)
 
 
 def run_aeon(method, task):
@@ -53,13 +57,13 @@ def run_aeon(method, task):
     # aeon refuses a series that is nearly, but not exactly, constant.
     for X in filled:
         X[:] = np.where(X.std(axis=2, keepdims=True) < 1e-6, X[..., :1], X)
-    return model.fit(filled[0], task.y_train).predict(filled[1])
+    return predict(model.fit(filled[0], task.y_train), filled[1])
 
 
 def run_lightgbm(task):
     model = getattr(installed("lightgbm"), f"LGBM{suffix(task)}")(verbose=-1, n_jobs=1)
     raw = st.RawVectorizer().fit(st.as_panel(task.X_train))
-    return model.fit(raw.transform(task.X_train), task.y_train).predict(raw.transform(task.X_test))
+    return predict(model.fit(raw.transform(task.X_train), task.y_train), raw.transform(task.X_test))
 
 
 def runner(method):
@@ -69,19 +73,20 @@ def runner(method):
 
 
 def report(title, runs):
-    """`runs` maps each method to a (score, seconds) for each set. The first are ours."""
+    """`runs` maps each method to a `Run` for each set. The first are ours."""
     scores = {method: 100 * np.array(found)[:, 0] for method, found in runs.items()}
     ranks = stats.rankdata(-np.array(list(scores.values())), axis=0).mean(axis=1)
     rivals = [method for method in scores if method not in OURS] or list(scores)
     best = max(rivals, key=lambda method: scores[method].mean())
     print(f"\n{title}: {len(scores[best])} sets\n")
-    print(f"| Method | Mean | Rank | Wins, losses to {best} | Wilcoxon p | Seconds |")
-    print("|---|---|---|---|---|---|")
+    print(f"| Method | Mean | Rank | Wins, losses to {best} | Wilcoxon p | Log-loss | Seconds |")
+    print("|---" * 7 + "|")
     for (method, found), rank in zip(scores.items(), ranks, strict=True):
         gaps = (found - scores[best]).round(6)
         p = f"{stats.wilcoxon(gaps).pvalue:.3f}" if gaps.any() else ""
-        wins, seconds = f"{sum(gaps > 0)}, {sum(gaps < 0)}", sum(run[1] for run in runs[method])
-        print(f"| {method} | {found.mean():.2f} | {rank:.2f} | {wins} | {p} | {seconds:.1f} |")
+        _, losses, seconds = np.array(runs[method]).T
+        ranking = f"{found.mean():.2f} | {rank:.2f} | {sum(gaps > 0)}, {sum(gaps < 0)} | {p}"
+        print(f"| {method} | {ranking} | {losses.mean():.3f} | {seconds.sum():.1f} |")
 
 
 def short_series(options, scores):
@@ -116,7 +121,7 @@ def long_series(options, scores):
                 for key in (f"T above 30, half {task.half}", "T above 30, all", f"{lengths}, all"):
                     runs = groups.setdefault(key, {method: [], f"published {rival}": []})
                     runs[method].append(run)
-                    runs[f"published {rival}"].append((theirs, np.nan))
+                    runs[f"published {rival}"].append(tasks.Run(theirs))
         for key, runs in sorted(groups.items()):
             report(key, runs)
 
@@ -125,8 +130,8 @@ def total_times(scores):
     print()
     for method in OURS:
         pairs = [
-            (seconds, scores.runs[name, TIME_RIVAL][1])
-            for (name, other), (_, seconds) in scores.runs.items()
+            (run.seconds, scores.runs[name, TIME_RIVAL].seconds)
+            for (name, other), run in scores.runs.items()
             if other == method and (name, TIME_RIVAL) in scores.runs
         ]
         if pairs:

@@ -101,6 +101,24 @@ def published(folder):
     return found
 
 
+def score(task, predicted):
+    """Accuracy or R squared, and the log-loss if `predicted` holds class probabilities."""
+    if task.kind == "regression":
+        return r2_score(task.y_test, predicted), np.nan
+    if predicted.ndim == 1:
+        return accuracy_score(task.y_test, predicted), np.nan
+    classes = np.unique(task.y_train)
+    of_truth = (predicted * (task.y_test[:, None] == classes)).sum(axis=1)
+    accuracy = accuracy_score(task.y_test, classes[predicted.argmax(axis=1)])
+    return accuracy, -np.log(of_truth.clip(1e-6)).mean()
+
+
+class Run(NamedTuple):
+    score: float
+    log_loss: float = np.nan
+    seconds: float = np.nan
+
+
 class Scores:
     """A CSV file of finished runs, so that an interrupted benchmark goes on where it stopped."""
 
@@ -108,17 +126,16 @@ class Scores:
         self.path, self.runs = path, {}
         if path.exists():
             with path.open(newline="") as file:
-                self.runs = {(t, m): (float(s), float(d)) for t, m, s, d in csv.reader(file)}
+                self.runs = {(t, m): Run(*map(float, run)) for t, m, *run in csv.reader(file)}
 
     def measure(self, task, method, fit_and_predict):
-        """Accuracy or R squared, and seconds, of `fit_and_predict(task)` unless already known."""
+        """The `Run` of `fit_and_predict(task)`, unless it is already known."""
         if (task.name, method) not in self.runs:
             start = time.perf_counter()
             predicted = fit_and_predict(task)
             seconds = time.perf_counter() - start
-            metric = r2_score if task.kind == "regression" else accuracy_score
-            run = self.runs[task.name, method] = (metric(task.y_test, predicted), seconds)
+            run = self.runs[task.name, method] = Run(*score(task, predicted), seconds)
             with self.path.open("a", newline="") as file:
                 csv.writer(file).writerow((task.name, method, *run))
-            print(f"{task.name:36} {method:24} {run[0]:.4f} {seconds:7.2f} s", file=sys.stderr)
+            print(f"{task.name:36} {method:24} {run.score:.4f} {seconds:7.2f} s", file=sys.stderr)
         return self.runs[task.name, method]
