@@ -5,8 +5,8 @@ from importlib.util import find_spec
 import pytest
 
 import shortts
-from shortts.transformers._base import SeriesToTable
-from shortts.transformers._series_to_series import SeriesToSeries
+from shortts._base.transformers import SeriesToTable
+from shortts.filters._series_to_series import SeriesToSeries
 
 # Options that keep an estimator quick, without changing its code path.
 QUICK = {

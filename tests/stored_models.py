@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import shortts as st
-from shortts._estimator import FORMAT_VERSION
+from shortts._base.estimator import FORMAT_VERSION
 from tests.catalogue import TRANSFORMERS, make
 from tests.inputs import bumps
 

@@ -9,7 +9,7 @@ from benchmarks.harness import check, draw_shapes, installed, race, walks
 
 
 def transform(rng, shape):
-    embed = importlib.import_module("shortts.transformers._ts2vec_torch").embed
+    embed = importlib.import_module("shortts.features._ts2vec.network").embed
     X = walks(rng, shape)
     fitted = st.TS2Vec(max_iter=0, standardize=False, random_state=0).fit(X)
     inputs = (X.astype(np.float32), np.full(len(X), shape[2]), fitted.weights_, fitted.layers_)

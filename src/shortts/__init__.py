@@ -1,38 +1,36 @@
 """Features for time series, above all very short ones."""
 
 from shortts import datasets, plot
-from shortts.choose._auto import AutoClassifier, AutoRegressor
-from shortts.choose._batched import BatchedPipeline
-from shortts.choose._compare import compare
-from shortts.choose._comparison import Comparison
-from shortts.choose._diagnose import Diagnosis, diagnose
-from shortts.choose._importance import Importance, importance
-from shortts.choose._recommend import recommend
-from shortts.choose._regimes import Regime, regime
 from shortts.distances import dtw, dtw_path, pairwise_dtw
-from shortts.models._blend import BlendClassifier, BlendRegressor
-from shortts.models._ridge import LOORidgeClassifier, LOORidgeRegressor
-from shortts.models._table_scaler import TableScaler
-from shortts.panel import Panel, as_panel, from_long, from_wide, read_ts, read_ucr
-from shortts.transformers._catch22 import Catch22
-from shortts.transformers._channel_scaler import ChannelScaler
-from shortts.transformers._differences import Derivative, Difference
-from shortts.transformers._ema import EMA
-from shortts.transformers._fourier import Fourier
-from shortts.transformers._hdc import HDCTimeEncoder
-from shortts.transformers._hydra import Hydra
-from shortts.transformers._intervals import IntervalFeatures
-from shortts.transformers._minirocket import MiniRocket
-from shortts.transformers._multirocket import MultiRocket
-from shortts.transformers._piecewise import PAA, SAX
-from shortts.transformers._quant import Quant
-from shortts.transformers._raw import RawVectorizer
-from shortts.transformers._rocket import Rocket
-from shortts.transformers._shapelets import Shapelets
-from shortts.transformers._sparse_scaler import SparseScaler
-from shortts.transformers._summary import NaNSafeDerived, SummaryStats
-from shortts.transformers._ts2vec import TS2Vec
-from shortts.transformers._tsfresh import TSFresh
+from shortts.features import (
+    Catch22,
+    HDCTimeEncoder,
+    Hydra,
+    IntervalFeatures,
+    MiniRocket,
+    MultiRocket,
+    NaNSafeDerived,
+    Quant,
+    RawVectorizer,
+    Rocket,
+    Shapelets,
+    SummaryStats,
+    TS2Vec,
+    TSFresh,
+)
+from shortts.filters import EMA, PAA, SAX, ChannelScaler, Derivative, Difference, Fourier
+from shortts.inspection import Comparison, Diagnosis, Importance, compare, diagnose, importance
+from shortts.io import from_long, from_wide, read_ts, read_ucr
+from shortts.models import AutoClassifier, AutoRegressor, BatchedPipeline, Regime, recommend, regime
+from shortts.panel import Panel, as_panel
+from shortts.tabular import (
+    BlendClassifier,
+    BlendRegressor,
+    LOORidgeClassifier,
+    LOORidgeRegressor,
+    SparseScaler,
+    TableScaler,
+)
 from shortts.windows import (
     ChronologicalSplit,
     WindowedClassifier,

@@ -9,20 +9,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from shortts._extras import require
+from shortts._base.targets import holds_classes
 from shortts._options import check_choice, check_integer
+from shortts._runtime.extras import require
 from shortts._typing import Array, SeriesLike
-from shortts.choose._comparison import Comparison
-from shortts.choose._importance import Importance
-from shortts.choose._inputs import series_of, target_for
-from shortts.choose._report import number_format
 from shortts.distances import dtw_path
-from shortts.models._targets import holds_classes
-from shortts.panel import Panel
-from shortts.panel._export import channel_names
-from shortts.transformers._hdc import HDCTimeEncoder
-from shortts.transformers._intervals import IntervalFeatures
-from shortts.transformers._quant import VIEWS, Quant
+from shortts.features import VIEWS, HDCTimeEncoder, IntervalFeatures, Quant
+from shortts.inspection import Comparison, Importance, number_format, series_of, target_for
+from shortts.panel import Panel, channel_names
 
 __all__ = ["alignment", "comparison", "importance", "intervals", "scales", "series"]
 

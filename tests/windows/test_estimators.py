@@ -16,7 +16,8 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import shortts as st
-from shortts import WindowedClassifier, WindowedRegressor, _memory
+from shortts import WindowedClassifier, WindowedRegressor
+from shortts._runtime import memory as _memory
 from shortts.panel import _panel
 from shortts.windows import _estimators
 from tests.inputs import messy, padded, ragged, walks

@@ -14,7 +14,8 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import shortts as st
-from shortts import Windower, _memory
+from shortts import Windower
+from shortts._runtime import memory as _memory
 from tests.inputs import walks
 
 _REFUSES_Y = "gives fit_transform a label for each step, which the fewer output rows cannot keep"

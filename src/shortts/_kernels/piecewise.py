@@ -6,7 +6,6 @@ intervals, and go together with one row in each lane. Long intervals fill regist
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE64
 from shortts._kernels.simd import (
     LANES64,
     ONE,
@@ -31,6 +30,7 @@ from shortts._kernels.simd import (
     subroutine,
     where,
 )
+from shortts._kernels.simd.lanes import SQUARE64
 from shortts._typing import Array
 
 MEANS, NORMAL, UNIFORM = range(3)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE64, gather, scatter
 from shortts._kernels.quantiles import interval_quantiles, runs_size
 from shortts._kernels.simd import (
     LANES64,
@@ -16,6 +15,7 @@ from shortts._kernels.simd import (
     sqrt,
     store,
 )
+from shortts._kernels.simd.lanes import SQUARE64, gather, scatter
 from shortts._typing import Array
 
 

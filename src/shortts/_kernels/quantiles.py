@@ -6,7 +6,6 @@ each end, merges their sorted runs instead of starting anew. `make_plan` finds t
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE64, gather, scatter
 from shortts._kernels.simd import (
     LANES64,
     ONE,
@@ -22,7 +21,8 @@ from shortts._kernels.simd import (
     subroutine,
     where,
 )
-from shortts._kernels.sorting import RUN_SLACK, end_run, sort, sort_valley
+from shortts._kernels.simd.lanes import SQUARE64, gather, scatter
+from shortts._kernels.simd.sorting import RUN_SLACK, end_run, sort, sort_valley
 from shortts._typing import Array
 
 # The columns of a plan. An interval without halves has a LEFT_SIZE of 0.

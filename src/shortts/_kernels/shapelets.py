@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE32, scatter_rows
 from shortts._kernels.simd import (
     FOUR,
     LANES32,
@@ -23,6 +22,7 @@ from shortts._kernels.simd import (
     tile_minimum,
     where,
 )
+from shortts._kernels.simd.lanes import SQUARE32, scatter_rows
 from shortts._typing import Array
 
 _SHAPELETS_AT_ONCE = 128

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE64, gather, scatter
 from shortts._kernels.simd import (
     FOUR,
     LANES64,
@@ -15,6 +14,7 @@ from shortts._kernels.simd import (
     store,
     store_tile,
 )
+from shortts._kernels.simd.lanes import SQUARE64, gather, scatter
 from shortts._typing import Array
 
 _UP, _DOWN = 2.0**600, 2.0**-600

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shortts._kernels.lanes import SQUARE64, gather, scatter
 from shortts._kernels.simd import (
     LANES64,
     ONE,
@@ -19,7 +18,8 @@ from shortts._kernels.simd import (
     subroutine,
     where,
 )
-from shortts._kernels.sorting import RUN_SLACK, sort
+from shortts._kernels.simd.lanes import SQUARE64, gather, scatter
+from shortts._kernels.simd.sorting import RUN_SLACK, sort
 from shortts._typing import Array
 
 # Ordered by cost: each pass over the values runs only if a statistic from it on is wanted.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shortts._memory import check_fits
 from shortts._options import check_integer, check_number, make_rng
+from shortts._runtime.memory import check_fits
 from shortts._typing import Array, Seed
 
 

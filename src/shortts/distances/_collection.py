@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Panel
-from shortts.panel._convert import read_series
-from shortts.panel._storage import Packed
+from shortts.panel import Packed, Panel, read_series
 
 
 class Collection(NamedTuple):

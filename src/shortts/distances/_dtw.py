@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from shortts import _dispatch
 from shortts._kernels import warping
-from shortts._memory import allocate
 from shortts._options import check_integer, check_n_jobs
+from shortts._runtime import dispatch
+from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
 from shortts.distances._collection import Collection, collect
 
@@ -94,7 +94,7 @@ def dtw_path(a: Any, b: Any, *, window: int | None = None) -> tuple[Array, float
     )
     distance = _distance(x, y, radius, moves) * unit
     path, start = np.empty((n + m - 1, 2), np.int64), np.empty(1, np.int64)
-    _dispatch.call(warping.trace, moves, n, m, radius, out=(path, start))
+    dispatch.call(warping.trace, moves, n, m, radius, out=(path, start))
     return path[start[0] :], distance
 
 
@@ -153,16 +153,16 @@ def _fill_distances(
     if swapped:
         x, y = y, x
     bounds, count = np.empty(len(y.lengths) + 1, np.int64), np.empty(1, np.int64)
-    _dispatch.call(warping.group_bounds, y.lengths, out=(bounds, count))
+    dispatch.call(warping.group_bounds, y.lengths, out=(bounds, count))
     inputs = (*x[:3], *y[:3], bounds, x.n_channels, window)
     sides = (not swapped, swapped or x is y)
 
     def work(tasks: slice) -> None:
-        _dispatch.call(warping.many_pairs, *inputs, tasks.start, tasks.stop, *sides, out=out)
+        dispatch.call(warping.many_pairs, *inputs, tasks.start, tasks.stop, *sides, out=out)
 
     n, m = (int(lengths.sum()) // len(lengths) for lengths in (x.lengths, y.lengths))
     task_ns = 20 + n * min(m, 2 * window + 4 + abs(n - m)) * (3 + x.n_channels) / 8
-    _dispatch.map_rows(work, int(count[0] - 1) * len(x.lengths), row_ns=task_ns, n_jobs=n_jobs)
+    dispatch.map_rows(work, int(count[0] - 1) * len(x.lengths), row_ns=task_ns, n_jobs=n_jobs)
 
 
 def _check_window(window: Any) -> int:
@@ -187,7 +187,7 @@ def _check_channels(x: Collection, y: Collection, caller: str) -> None:
 def _in_safe_units(x: Collection, y: Collection) -> tuple[Collection, Collection, float]:
     """Very large or small values are divided by a power of two, which rounds nothing."""
     by_lane = np.empty(warping.LANES64)
-    _dispatch.call(warping.magnitudes, x.values, y.values, out=by_lane)
+    dispatch.call(warping.magnitudes, x.values, y.values, out=by_lane)
     largest = max(by_lane.tolist())
     if _SMALL < largest < _LARGE:
         return x, y, 1.0
@@ -216,5 +216,5 @@ def _read_pair(a: Any, b: Any, caller: str) -> tuple[Array, Array, float]:
 
 def _distance(x: Array, y: Array, window: int, moves: Array) -> float:
     total = np.empty(1)
-    _dispatch.call(warping.one_pair, x, y, window, out=(moves, total))
+    dispatch.call(warping.one_pair, x, y, window, out=(moves, total))
     return math.sqrt(total[0])

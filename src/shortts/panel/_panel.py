@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from shortts import _dispatch
 from shortts._kernels import gaps
-from shortts._memory import check_fits
+from shortts._runtime import dispatch
+from shortts._runtime.memory import check_fits
 from shortts._typing import Array, SeriesLike
 from shortts.panel import _export
 from shortts.panel._pairing import check_order
@@ -31,7 +31,7 @@ class Block(NamedTuple):
         if not self.has_gaps:
             return self
         values, lengths = np.empty(self.values.shape), np.maximum(self.lengths, 1)
-        _dispatch.call(gaps.bridge, self.values, lengths, defaults, out=values)
+        dispatch.call(gaps.bridge, self.values, lengths, defaults, out=values)
         return Block(self.rows, values, lengths, False)
 
 
@@ -124,7 +124,7 @@ class Panel:
                 continue
             lengths = self._lengths[rows]
             values, conditions = self._storage.block(rows, lengths), np.empty(len(lengths), np.int8)
-            _dispatch.call(gaps.measure, values, out=(lengths, conditions))
+            dispatch.call(gaps.measure, values, out=(lengths, conditions))
             worst = conditions.argmax()
             if conditions[worst] == gaps.HAS_INFINITY:
                 _, channel, step = np.argwhere(np.isinf(values[worst : worst + 1]))[0]

@@ -8,9 +8,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from shortts._labels import is_missing
 from shortts._typing import Array, SeriesLike
 from shortts.panel._headings import id_and_time
+from shortts.panel._missing import is_missing
 from shortts.panel._storage import Packed, Padded
 
 _LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortts import _dispatch
 from shortts._kernels import padding
+from shortts._runtime import dispatch
 from shortts._typing import Array
 
 
@@ -54,7 +54,7 @@ class Packed:
 
     def block(self, rows: slice, lengths: Array) -> Array:
         out = np.empty((len(lengths), self.n_channels, self.width(lengths)))
-        _dispatch.call(padding.unpack, self.array, self.starts[rows], lengths, out=out)
+        dispatch.call(padding.unpack, self.array, self.starts[rows], lengths, out=out)
         return out
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from shortts import _dispatch
 from shortts._kernels import energy
 from shortts._kernels.energy import TILE
-from shortts._memory import allocate
 from shortts._options import check_n_jobs
+from shortts._runtime import dispatch
+from shortts._runtime.memory import allocate
 from shortts._typing import Array
-from shortts.panel._read import column_names
+from shortts.panel import column_names
 from shortts.windows._recording import read_numbers
 
 # Within one set, a band of rows meets only itself and the rows after it, which halves the work.
@@ -69,9 +69,9 @@ def weighted_sums(points: Array, tiles: Array, weights: Array, n_jobs: int | Non
 
     def work(rows: slice) -> None:
         out = sums[rows], np.empty(0)
-        _dispatch.call(energy.weighted_sums, points[rows], tiles, weights, out=out)
+        dispatch.call(energy.weighted_sums, points[rows], tiles, weights, out=out)
 
-    _dispatch.map_rows(work, len(points), row_ns=_row_ns(tiles), n_jobs=n_jobs)
+    dispatch.map_rows(work, len(points), row_ns=_row_ns(tiles), n_jobs=n_jobs)
     return sums
 
 
@@ -88,13 +88,13 @@ def mean_distances(points: Array, tiles: Array, n_jobs: int | None) -> Array:
             rows = slice(start, start + _BAND_ROWS)
             inputs = points[rows], tiles[start // TILE :], ones[start:]
             own = back[rows].copy()  # Pairs within the band are already counted both ways.
-            _dispatch.call(energy.weighted_sums, *inputs, out=(forward[rows], back[start:]))
+            dispatch.call(energy.weighted_sums, *inputs, out=(forward[rows], back[start:]))
             back[rows] = own
 
     for first in range(0, len(starts), _BANDS_AT_ONCE):
         some = starts[first : first + _BANDS_AT_ONCE]
         band_ns = _BAND_ROWS * _row_ns(tiles[some[0] // TILE :])
-        _dispatch.map_rows(partial(work, some), len(some), row_ns=band_ns, n_jobs=n_jobs)
+        dispatch.map_rows(partial(work, some), len(some), row_ns=band_ns, n_jobs=n_jobs)
     return (forward + backward.sum(axis=0)[: len(points)]) / len(points)
 
 

@@ -11,15 +11,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
-from shortts._memory import allocate
+from shortts._base.series import SeriesEstimator, SeriesPredictor
+from shortts._base.targets import read_quantities
 from shortts._options import check_flag
+from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.models._targets import read_quantities
-from shortts.panel import Block
-from shortts.panel._contract import SeriesEstimator, SeriesPredictor
-from shortts.panel._pairing import ScoresPairs
-from shortts.panel._storage import ranks
-from shortts.transformers._channel_scaler import channel_moments
+from shortts.filters import channel_moments
+from shortts.panel import Block, ScoresPairs, ranks
 from shortts.windows._windower import check_length_and_stride
 
 # Prediction holds this many windows at a time, as the model may make thousands of features of each.

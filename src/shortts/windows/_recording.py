@@ -6,11 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
-from shortts._memory import allocate
+from shortts._runtime.memory import allocate
 from shortts._typing import Array
-from shortts.panel import Panel
-from shortts.panel._headings import id_and_time
-from shortts.panel._read import as_numbers, column_names, frame_numbers, is_pandas
+from shortts.panel import Panel, as_numbers, column_names, frame_numbers, id_and_time, is_pandas
 
 # The values copied at a time: indexing makes a temporary array, which should stay in the cache.
 _COPY_SIZE = 2**16

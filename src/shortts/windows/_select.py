@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from shortts import _dispatch
 from shortts._kernels import energy
 from shortts._kernels.energy import TILE
 from shortts._options import check_choice, check_flag, check_integer, check_n_jobs, make_rng
+from shortts._runtime import dispatch
 from shortts._typing import Array, Seed
-from shortts.windows._energy import (
-    mean_distances,
-    read_points,
-    rescale,
-    to_tiles,
-    weighted_sums,
-)
+from shortts.windows._energy import mean_distances, read_points, rescale, to_tiles, weighted_sums
 
 # Halving decides this many points in turn, after summing over all earlier ones at once.
 _HALVING_ROWS = 64
@@ -101,14 +95,14 @@ def _twin(points: Array, n: int) -> Array:
     place = np.empty(1, np.int64)
     from_centre = np.zeros(len(tiles) * TILE)
     centre = points.mean(axis=0, keepdims=True)
-    _dispatch.call(energy.add_distances, centre, 0, tiles, 1.0, out=from_centre)
+    dispatch.call(energy.add_distances, centre, 0, tiles, 1.0, out=from_centre)
     place[0] = from_centre[: len(points)].argmax()
 
     def work(turns: slice) -> None:
         left = counts[turns.start : turns.stop + 1]
-        _dispatch.call(energy.twin, points, left, out=(tiles, rows, place, chosen[turns]))
+        dispatch.call(energy.twin, points, left, out=(tiles, rows, place, chosen[turns]))
 
-    _dispatch.map_rows(work, n, row_ns=0.2 * points.size, n_jobs=None)
+    dispatch.map_rows(work, n, row_ns=0.2 * points.size, n_jobs=None)
     return chosen
 
 
@@ -129,7 +123,7 @@ class _Subset:
 
     def _update(self, row: int, sign: float) -> None:
         self.holds[row] = sign > 0
-        _dispatch.call(
+        dispatch.call(
             energy.add_distances, self.points, int(row), self.tiles, sign, out=self.to_subset
         )
 
@@ -176,5 +170,5 @@ def halve(points: Array, uniforms: Array, spread: float, n_jobs: int | None) -> 
         batch, batch_tiles = points[first:last], tiles[first // TILE : last // TILE]
         earlier = weighted_sums(batch, tiles[: first // TILE], signs, n_jobs)
         inputs = batch, batch_tiles, earlier, uniforms[first // 2 : last // 2], spread
-        _dispatch.call(energy.halve, *inputs, out=(signs[first:last], variance))
+        dispatch.call(energy.halve, *inputs, out=(signs[first:last], variance))
     return signs[: len(points)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from shortts._options import check_flag, check_integer, check_number
 from shortts._typing import Array
-from shortts.panel._storage import ranks
+from shortts.panel import ranks
 
 
 @dataclass(frozen=True, eq=False, repr=False)

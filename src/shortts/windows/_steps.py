@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from shortts._labels import is_missing
 from shortts._typing import Array
+from shortts.panel import is_missing
 
 
 def per_step(values: Any, name: str, n_steps: int, *, max_ndim: int) -> Array:

@@ -8,12 +8,11 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shortts._estimator import Estimator
+from shortts._base.estimator import Estimator
+from shortts._base.names import channel_labels, check_input_features
 from shortts._options import check_choice, check_flag, check_integer
 from shortts._typing import Array
-from shortts.panel._read import is_pandas
-from shortts.panel._storage import ranks
-from shortts.transformers._names import channel_labels, check_input_features
+from shortts.panel import is_pandas, ranks
 from shortts.windows import _steps
 from shortts.windows._recording import (
     read_numbers,

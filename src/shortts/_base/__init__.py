@@ -1,0 +1,1 @@
+"""What all estimators share: reading X, y and weights, and stored formats."""

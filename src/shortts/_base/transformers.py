@@ -1,0 +1,167 @@
+"""What all transformers share, and the base of those that turn series into a table."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from shortts._base.names import channel_labels, check_input_features
+from shortts._base.sampling import rows_to_fit
+from shortts._base.series import SeriesEstimator
+from shortts._options import check_n_jobs
+from shortts._runtime import dispatch
+from shortts._runtime.batches import is_dask, map_chunks
+from shortts._runtime.memory import allocate
+from shortts._typing import Array, SeriesLike
+from shortts.panel import Block, Panel, is_pandas
+
+_SMALL_NS = 4e5
+
+
+class _SeriesTransformer(TransformerMixin, SeriesEstimator):
+    n_jobs: int | None = None
+    _dtype: ClassVar[type] = np.float64
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        """Check the options and set the fitted arrays."""
+        raise NotImplementedError
+
+    def _fill(self, block: Block, out: Array) -> None:
+        """Write the block's rows of the output. Several threads may be in here at once."""
+        raise NotImplementedError
+
+    def _row_ns(self, n_steps: float) -> float:
+        """Roughly how many nanoseconds a series takes. It only steers threads and block sizes."""
+        return 2 * self.n_channels_in_ * n_steps
+
+    def fit(self, X: SeriesLike, y: Any = None) -> Self:
+        """Learn from the series in X, which may be anything that `as_panel` accepts."""
+        self._fit_panel(X, y)
+        return self
+
+    def _fit_panel(self, X: SeriesLike, y: Any) -> Panel:
+        check_n_jobs(self.n_jobs)
+        if is_dask(X):
+            rows = rows_to_fit(X)
+            X, y = X[rows].compute(), y if y is None else np.asarray(y)[rows]
+        panel = self._read_training(X, y)
+        self._fit(panel, y)
+        self._remember_input(X, panel)
+        return panel
+
+    def _as_one_block(self, X: SeriesLike) -> Block | None:
+        """X as a Block, if it is a finite array of the training shape and too small for threads.
+
+        For such input, building a Panel and sharing out its rows takes longer than the work.
+        """
+        self._check_fitted()
+        shape = self.shape_in_
+        if type(X) is not np.ndarray or shape is None or X.shape[1:] != shape[1:]:
+            return None
+        if X.dtype.kind not in "fiub" or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
+            return None
+        values = np.ascontiguousarray(X if X.ndim == 3 else X[:, None], np.float64)
+        if not np.isfinite(values).all():
+            return None
+        return Block(slice(0, len(X)), values, np.array([shape[-1]]).repeat(len(X)), False)
+
+    def _allocate(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        remedy = "Transform X in batches of rows, or ask for fewer features."
+        return allocate(shape, dtype, what=f"The output of {type(self).__name__}", remedy=remedy)
+
+    def _for_each_block(self, work: Callable[[Block], None], panel: Panel) -> None:
+        def work_on_rows(rows: slice) -> None:
+            for block in panel.blocks(rows):
+                work(block)
+
+        row_ns = self._row_ns(int(panel.lengths.sum()) / len(panel))
+        dispatch.map_rows(work_on_rows, len(panel), row_ns=row_ns, n_jobs=self.n_jobs)
+
+    def _run(
+        self, fill: Callable[[Block, Array], None], panel: Panel, shape: tuple[int, ...], dtype: Any
+    ) -> Array:
+        """Allocate an output of `shape` for each series, and have `fill` write it by blocks."""
+        out = self._allocate((len(panel), *shape), dtype)
+        self._for_each_block(lambda block: fill(block, out[block.rows]), panel)
+        return out
+
+    def _channel_labels(self) -> list[str]:
+        return channel_labels(self.channel_names_in_, self.n_channels_in_)
+
+    def _check_input_features(self, input_features: Any) -> None:
+        self._check_fitted()
+        # Only the columns of a 2-D input are features in scikit-learn's sense.
+        if len(self.shape_in_ or ()) == 2:
+            check_input_features(self, input_features)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = [np.dtype(self._dtype).name]
+        return tags
+
+
+class _Tabulator(_SeriesTransformer):
+    """scikit-learn wraps the methods defined here to give the frames that `set_output` asks for."""
+
+    n_features_out_: int
+
+    def transform(self, X: SeriesLike) -> Array:
+        if is_dask(X):
+            return map_chunks(self._transform_chunk, X)
+        block = self._as_one_block(X)
+        if block is None:
+            return self._tabulate(self._read(X))
+        out = self._allocate((len(X), self.n_features_out_), self._dtype)
+        self._fill(block, out)
+        return out
+
+    def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
+        panel = self._fit_panel(X, y)
+        return map_chunks(self._transform_chunk, X) if is_dask(X) else self._tabulate(panel)
+
+    def _transform_chunk(self, chunk: Array) -> Array:
+        return self._tabulate(self._read(chunk))
+
+    def _tabulate(self, panel: Panel) -> Array:
+        return self._run(self._fill, panel, (self.n_features_out_,), self._dtype)
+
+
+class _KeepsIds:
+    """Outside that wrapping, which knows only a frame's index, the ids are put back."""
+
+    def transform(self: Any, X: SeriesLike) -> Any:
+        """Turn each series into one row of features."""
+        return _with_ids(super().transform(X), X)  # type: ignore[misc]
+
+    def fit_transform(self: Any, X: SeriesLike, y: Any = None) -> Any:
+        """Fit and transform, reading X once."""
+        return _with_ids(super().fit_transform(X, y), X)  # type: ignore[misc]
+
+
+def _with_ids(table: Any, X: SeriesLike) -> Any:
+    if not isinstance(table, np.ndarray) and is_pandas(table):
+        ids = X.ids if isinstance(X, Panel) else X.index if is_pandas(X) else None
+        if ids is not None:
+            table.index = ids
+    return table
+
+
+class SeriesToTable(_KeepsIds, _Tabulator):
+    """Base class of the transformers that give one row of features for each series.
+
+    A subclass supplies `_fit` (which sets `n_features_out_`), `_fill` and `_column_names`.
+    """
+
+    def _column_names(self) -> Iterable[str]:
+        raise NotImplementedError
+
+    def _for_each_channel(self, features: Iterable[str]) -> list[str]:
+        features = list(features)
+        return [f"{label}__{name}" for label in self._channel_labels() for name in features]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The name of each output column."""
+        self._check_input_features(input_features)
+        return np.array(list(self._column_names()), object)

@@ -1,0 +1,1 @@
+"""The catch22 features."""

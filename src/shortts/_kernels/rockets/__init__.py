@@ -1,0 +1,1 @@
+"""Rocket, and the MiniRocket family with its one convolution."""

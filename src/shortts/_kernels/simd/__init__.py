@@ -1,0 +1,103 @@
+"""Explicit vectors for Numba kernels, at the host's register width.
+
+A vector is one register, or a *tile* of several that are worked on together. Vectors take
+`+ - * /`, comparisons (which give masks), and `& |` between masks. Scalars and single registers
+broadcast against tiles. LLVM lowers it all to AVX-512, AVX2, SSE or NEON.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, register_jitable
+
+from shortts._kernels.simd._math import (
+    absolute,
+    add_where,
+    first_only,
+    fma,
+    full,
+    interleave,
+    lane_bits,
+    lane_numbers,
+    lane_sums,
+    maximum,
+    minimum,
+    sorting_network,
+    split,
+    sqrt,
+    tile_maximum,
+    tile_minimum,
+    tile_sum,
+    to_float,
+    where,
+)
+from shortts._kernels.simd._memory import (
+    broadcast,
+    broadcast_tile,
+    load,
+    load_before,
+    load_clamped,
+    load_tile,
+    store,
+    store_before,
+    store_clamped,
+    store_lanes,
+    store_tile,
+)
+from shortts._kernels.simd._tally import TALLY_CAPACITY, tally, tally_total
+from shortts._kernels.simd._type import REGISTER_BYTES
+from shortts._typing import Array
+
+__all__ = [
+    "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TALLY_CAPACITY", "TWO", "Tile", "Vector",
+    "absolute", "add_where", "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline",
+    "interleave", "keep_loops_rolled", "lane_bits", "lane_numbers", "lane_sums", "load",
+    "load_before", "load_clamped", "load_tile", "maximum", "minimum", "round_up", "scratch",
+    "sorting_network", "split", "sqrt", "store", "store_before", "store_clamped", "store_lanes",
+    "store_tile", "subroutine", "tally", "tally_total", "tile_maximum", "tile_minimum", "tile_of",
+    "tile_sum", "to_float", "where",
+]  # fmt: skip
+
+Vector: TypeAlias = Any
+Tile: TypeAlias = tuple[int, ...]
+
+LANES32 = REGISTER_BYTES // 4
+LANES64 = REGISTER_BYTES // 8
+
+
+def tile_of(count: int) -> Tile:
+    """The size of a tile, in a form that the compiler sees: the length of a tuple."""
+    return (0,) * count
+
+
+ONE, TWO, FOUR, EIGHT = tile_of(1), tile_of(2), tile_of(4), tile_of(8)
+
+# Building blocks cannot allocate, so passing arrays to them costs no reference counting.
+# `inline` is for inner loops; a `subroutine` is compiled once however often it is called.
+inline = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+subroutine = register_jitable(_nrt=False, error_model="numpy")
+
+
+@intrinsic
+def keep_loops_rolled(_: Any) -> Any:
+    """Stop LLVM from unrolling this function's loops, which costs more than short loops gain."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
+@inline
+def round_up(size: int, multiple: int) -> int:
+    return (size + multiple - 1) // multiple * multiple
+
+
+@register_jitable
+def scratch(size: int, dtype: Any) -> Array:
+    """Zeros that start on a cache line, so that no whole register straddles two."""
+    padded = np.zeros(size + 64, dtype)
+    skip = (64 - np.intp(padded.ctypes.data) % 64) // padded.itemsize
+    return padded[skip : skip + size]

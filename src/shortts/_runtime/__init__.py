@@ -1,0 +1,1 @@
+"""Running work: the way into compiled code, threads, memory, batches and Dask."""

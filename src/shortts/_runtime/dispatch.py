@@ -1,0 +1,154 @@
+"""The one way into compiled code: lazy compilation, the disk cache, row blocks and threads."""
+
+import contextlib
+import contextvars
+import functools
+import hashlib
+import os
+import threading
+import types
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numba
+import numpy as np
+
+from shortts._options import check_n_jobs
+from shortts._typing import Array
+
+Kernel = Callable[..., None]
+
+# Starting and joining a thread takes about 0.1 ms, so each must have a few times that to do.
+_MIN_THREAD_NS = 4e5
+# Python sees Ctrl-C only between blocks.
+_MAX_BLOCK_NS = 5e7
+_BLOCKS_PER_THREAD = 4
+# Kernels that put one series in each lane want whole registers of rows.
+_ROW_MULTIPLE = 16
+
+_compiled: dict[tuple[Any, ...], Any] = {}
+_alone = contextvars.ContextVar("alone", default=False)
+
+
+def call(kernel: Kernel, *inputs: Any, out: Array | tuple[Array, ...]) -> None:
+    """Run `kernel(*inputs, *out)` as machine code on this thread, without the GIL.
+
+    Input arrays, also those in a named tuple, are made C-ordered and read-only, so one compilation
+    serves every layout. Outputs must be C-ordered.
+    """
+    outputs = out if isinstance(out, tuple) else (out,)
+    arguments = (*map(_as_input, inputs), *outputs)
+    key = (kernel, *map(_type_key, arguments))
+    if key not in _compiled:
+        _compiled[key] = _compile(kernel, tuple(map(numba.typeof, arguments)))
+    _compiled[key](*arguments)
+
+
+def _as_input(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        view = np.ascontiguousarray(value).view()
+        view.setflags(write=False)
+        return view
+    return value._make(map(_as_input, value)) if hasattr(value, "_fields") else value
+
+
+def _type_key(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.ndim
+    return tuple(map(_type_key, argument)) if isinstance(argument, tuple) else type(argument)
+
+
+def _compile(kernel: Kernel, signature: tuple[Any, ...]) -> Any:
+    # Numba names cache files after the function, and notices neither edits to other files nor
+    # compiler flags. One name for each variant also keeps processes from racing for an index.
+    function = types.FunctionType(kernel.__code__, kernel.__globals__, closure=kernel.__closure__)
+    variant = hashlib.sha256(f"{_build_key()}{signature}".encode()).hexdigest()[:12]
+    function.__qualname__ = f"{kernel.__qualname__}_{variant}"
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with contextlib.suppress(RuntimeError):  # With no writable folder, work without a cache.
+        compiled.enable_caching()
+    compiled.compile(signature)
+    compiled.disable_compile()
+    return compiled
+
+
+@functools.cache
+def _build_key() -> str:
+    sources = [Path(__file__), *sorted(Path(__file__).parents[1].glob("_kernels/**/*.py"))]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    config = numba.config
+    return f"{digest}{config.BOUNDSCHECK}{config.CPU_NAME}{config.CPU_FEATURES}{config.ENABLE_AVX}"
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The threads that `n_jobs` stands for here: never more than this process's share of cores."""
+    check_n_jobs(n_jobs)
+    if n_jobs is None or n_jobs == 1 or _alone.get():
+        return 1
+    # joblib and Dask tell their workers their share through these two variables.
+    cores = min(_core_count(os.getpid()), _limit_from("NUMBA_NUM_THREADS"))
+    if n_jobs > 0:
+        return int(min(n_jobs, cores))
+    return int(max(1, min(cores, _limit_from("OMP_NUM_THREADS")) + 1 + n_jobs))
+
+
+def on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call `function` as if every `n_jobs` in it were 1, for a scheduler that fills the cores."""
+    token = _alone.set(True)
+    try:
+        return function(*arguments)
+    finally:
+        _alone.reset(token)
+
+
+@functools.cache
+def _core_count(process_id: int) -> int:
+    return int(joblib.cpu_count())
+
+
+def _limit_from(variable: str) -> float:
+    value = os.environ.get(variable, "")
+    return max(1, int(value)) if value.isdecimal() else np.inf
+
+
+def map_rows(
+    work: Callable[[slice], None], n_rows: int, *, row_ns: float, n_jobs: int | None
+) -> None:
+    """Call `work` on consecutive slices that cover `range(n_rows)`, on up to `n_jobs` threads.
+
+    `row_ns` is a rough time for one row. It decides whether threads pay and how long a slice is,
+    never a result. Threads last for one call, which is what survives a fork.
+    """
+    n_threads = int(min(thread_count(n_jobs), n_rows, max(1, n_rows * row_ns / _MIN_THREAD_NS)))
+    step = max(1, int(_MAX_BLOCK_NS / max(row_ns, 1)))
+    if n_threads > 1:
+        step = min(step, -(-n_rows // (n_threads * _BLOCKS_PER_THREAD)))
+    if n_rows >= n_threads * _ROW_MULTIPLE:
+        step += -step % _ROW_MULTIPLE
+    starts = iter(range(0, n_rows, step))
+    if n_threads <= 1:
+        for start in starts:
+            work(slice(start, min(start + step, n_rows)))
+        return
+
+    lock, stopping = threading.Lock(), threading.Event()
+
+    def drain() -> None:
+        try:
+            while not stopping.is_set():
+                with lock:
+                    start = next(starts, None)
+                if start is None:
+                    return
+                work(slice(start, min(start + step, n_rows)))
+        finally:
+            stopping.set()
+
+    with ThreadPoolExecutor(n_threads - 1, thread_name_prefix="shortts") as pool:
+        helpers = [pool.submit(drain) for _ in range(n_threads - 1)]
+        drain()
+    for helper in helpers:
+        helper.result()

@@ -1,1 +1,0 @@
-"""Choosing a representation and a model. Import these from `shortts`."""

@@ -1,0 +1,35 @@
+"""Transformers from series to a table of features."""
+
+from shortts.features._catch22 import Catch22
+from shortts.features._convolutional import Convolutional
+from shortts.features._hydra import Hydra
+from shortts.features._intervals.transformer import IntervalFeatures
+from shortts.features._minirocket.hdc import HDCTimeEncoder
+from shortts.features._minirocket.multirocket import MultiRocket
+from shortts.features._minirocket.transformer import MiniRocket
+from shortts.features._quant import VIEWS, Quant
+from shortts.features._raw import RawVectorizer
+from shortts.features._rocket import Rocket
+from shortts.features._shapelets import Shapelets
+from shortts.features._summary import NaNSafeDerived, SummaryStats
+from shortts.features._ts2vec.transformer import TS2Vec
+from shortts.features._tsfresh import TSFresh
+
+__all__ = [
+    "VIEWS",
+    "Catch22",
+    "Convolutional",
+    "HDCTimeEncoder",
+    "Hydra",
+    "IntervalFeatures",
+    "MiniRocket",
+    "MultiRocket",
+    "NaNSafeDerived",
+    "Quant",
+    "RawVectorizer",
+    "Rocket",
+    "Shapelets",
+    "SummaryStats",
+    "TS2Vec",
+    "TSFresh",
+]

@@ -1,0 +1,1 @@
+"""MiniRocket, and the methods that pool its convolutions in other ways."""

@@ -1,0 +1,50 @@
+"""Scoring HDCTimeEncoder's candidate scales from their training features."""
+
+from typing import Any
+
+import numpy as np
+
+from shortts._base.targets import class_targets, holds_classes, read_quantities
+from shortts._typing import Array
+from shortts.tabular import DEFAULT_ALPHAS, ColumnScale, gram_matrix, solve, solve_gram
+
+
+def _folds(labels: Array) -> list[tuple[Array, Array]]:
+    """Training and test rows that cut each class, in the given order, into equal parts."""
+    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    n_folds = min(10, *map(len, members))
+    if n_folds == 1:
+        kept = [max(1, int(0.8 * len(rows))) for rows in members]
+        train = [rows[:count] for rows, count in zip(members, kept, strict=True)]
+        test = [rows[count * (count > 1) :] for rows, count in zip(members, kept, strict=True)]
+        return [(np.concatenate(train), np.concatenate(test))]
+    parts = zip(*(np.array_split(rows, n_folds) for rows in members), strict=True)
+    tests = map(np.concatenate, parts)
+    return [(np.setdiff1d(np.arange(len(labels)), test), test) for test in tests]
+
+
+def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[float]:
+    gram, accuracies = gram_matrix(features, ColumnScale.of(features)), []
+    gram += np.tril(gram, -1).T
+    for train, test in _folds(labels):
+        fit = solve_gram(gram[np.ix_(train, train)], targets[train], DEFAULT_ALPHAS)
+        scores = gram[np.ix_(test, train)] @ fit.coefficients + fit.intercept
+        predicted = scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0] > 0
+        accuracies.append(float(np.mean(predicted == labels[test])))
+    return accuracies
+
+
+def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Array:
+    """A score for each scale's features, the higher the better."""
+    y = np.asarray(y)
+    if not holds_classes(y, task):
+        if selection == "vote":
+            raise ValueError('selection="vote" needs class labels. Use selection="loo".')
+        targets = read_quantities(y).reshape(len(y), -1)
+    else:
+        _, labels, targets = class_targets(y)
+        if selection == "vote":
+            accuracies = np.array([_fold_accuracies(f, targets, labels) for f in features])
+            return np.bincount(accuracies.argmax(axis=0), minlength=len(features)).astype(float)
+    fits = (solve(f, ColumnScale.of(f), targets, DEFAULT_ALPHAS) for f in features)
+    return np.array([-fit.loo_errors.min() for fit in fits])

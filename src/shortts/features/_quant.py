@@ -1,0 +1,123 @@
+"""Quant."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import fft
+
+from shortts._base.names import make_unique
+from shortts._base.transformers import SeriesToTable
+from shortts._kernels import gaps, quant, quantiles
+from shortts._options import check_integer
+from shortts._runtime import dispatch
+from shortts._typing import Array
+from shortts.filters import channel_moments
+from shortts.panel import Block, Panel
+
+VIEWS = ("value", "diff", "diff2", "spectrum")
+
+
+def _intervals(length: int, depth: int) -> Iterator[tuple[int, int]]:
+    for level in range(min(depth, length.bit_length())):
+        count = 2**level
+        spans = [(i * length // count, (i + 1) * length // count) for i in range(count)]
+        yield from spans
+        if 2 * length > 3 * count:
+            shift = -(-length // (2 * count))
+            yield from ((start + shift, stop + shift) for start, stop in spans[:-1])
+
+
+@functools.lru_cache(maxsize=16)
+def _make_plan(intervals: bytes) -> tuple[Array, Array, Array]:
+    """The kernel's plan for `intervals_`, and the bounds of each view's plan rows and columns."""
+    table = np.frombuffer(intervals, np.int64).reshape(-1, 4)
+    views = [table[table[:, 0] == view] for view in range(len(VIEWS))]
+    plan = np.concatenate([quantiles.make_plan(view[:, 1:3], view[:, 3]) for view in views])
+    plan_bounds = np.cumsum([0, *map(len, views)])
+    return plan, plan_bounds, np.cumsum([0, *(view[:, 3].sum() for view in views)])
+
+
+def at_length(block: Block, n_steps: int) -> Array:
+    """The values of a gap-free block, with each series resampled linearly to `n_steps`."""
+    if block.values.shape[2] == n_steps and block.lengths.min() == n_steps:
+        return block.values
+    values = np.empty((*block.values.shape[:2], n_steps))
+    dispatch.call(gaps.stretch, block.values, block.lengths, out=values)
+    return values
+
+
+class Quant(SeriesToTable):
+    """Quantiles of dyadic intervals of a series, its two differences and its spectrum.
+
+    Nothing is random. Any lengths from 1 work: a view that would be empty is left out, and a
+    series of another length than the longest in training is resampled linearly to that length.
+    Gaps are interpolated. The output is float64 in the series' own units, ordered by channel, view,
+    interval and quantile; a channel of 24 steps gives 212 columns. Follow it with extra trees.
+
+    Parameters
+    ----------
+    depth : int, default=6
+        The levels of intervals. Level i has 2**i of them, and as many again shifted by half.
+    divisor : int, default=4
+        An interval of n values gives ceil(n / divisor) quantiles. Every second one has the
+        interval's mean taken off. A single quantile is the median.
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    intervals_ : ndarray of shape (n_intervals, 4)
+        The view, start, stop and number of quantiles of each interval. Views 0 to 3 are the
+        values, the smoothed differences, the second differences and the Fourier moduli.
+    channel_mean_ : ndarray of shape (n_channels,)
+        What stands in for a channel with no observed value.
+
+    References
+    ----------
+    Dempster, Schmidt and Webb (2024). QUANT: a minimalist interval method for time series
+    classification. Data Mining and Knowledge Discovery 38.
+
+    Examples
+    --------
+    >>> from shortts import Quant
+    >>> Quant().fit_transform([[1, 3, 2]]).shape
+    (1, 10)
+    """
+
+    def __init__(self, *, depth: int = 6, divisor: int = 4, n_jobs: int | None = None) -> None:
+        self.depth = depth
+        self.divisor = divisor
+        self.n_jobs = n_jobs
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        depth = check_integer("depth", self.depth, 1)
+        divisor = check_integer("divisor", self.divisor, 1)
+        n_steps = int(panel.lengths.max())
+        view_lengths = (n_steps, n_steps - 1, max(n_steps - 2, 0), n_steps // 2 + 1)
+        rows = [
+            (view, start, stop, -((start - stop) // divisor))
+            for view, length in enumerate(view_lengths)
+            for start, stop in _intervals(length, depth)
+        ]
+        self.intervals_ = np.array(rows, np.int64)
+        self.channel_mean_, _ = channel_moments(panel)
+        self.n_features_out_ = panel.n_channels * int(self.intervals_[:, 3].sum())
+
+    def _fill(self, block: Block, out: Array) -> None:
+        values = at_length(block.bridged(self.channel_mean_), self.n_steps_in_)
+        spectra = fft.rfft(values, workers=1).view(np.float64)
+        plan = _make_plan(self.intervals_.tobytes())
+        dispatch.call(quant.transform, values, spectra, *plan, out=out)
+
+    def _row_ns(self, n_steps: float) -> float:
+        return 2.0 * self.n_features_out_
+
+    def _column_names(self) -> list[str]:
+        names = (
+            f"{VIEWS[view]}_{start}-{stop}_{'median' if count == 1 else f'q{q}'}"
+            for view, start, stop, count in self.intervals_.tolist()
+            for q in range(count)
+        )
+        return self._for_each_channel(make_unique(names))

@@ -1,0 +1,105 @@
+"""The values themselves as features."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from shortts._base.transformers import SeriesToTable
+from shortts._kernels import raw
+from shortts._options import check_choice, check_integer
+from shortts._runtime import dispatch
+from shortts._typing import Array
+from shortts.panel import Block, Panel, is_pandas
+
+
+class RawVectorizer(SeriesToTable):
+    """Lay each series out as one row, channel by channel: the only lossless representation.
+
+    Any length from 1 works. Gaps and padding are NaN. If the training lengths differ, a last
+    column, ``length``, holds each series' true length. The output is float64.
+
+    Parameters
+    ----------
+    length : int, optional
+        The columns for each channel. The default is the longest training series. A longer series
+        keeps its first steps, or its last ones with ``align="right"``.
+    align : {"left", "right"}, default="left"
+        "left" lines up the first steps, in columns ``t0, t1, ...``. "right" lines up the latest
+        steps, in columns ``..., lag1, lag0``.
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    length_ : int
+        The columns for each channel.
+    has_length_column_ : bool
+
+    Examples
+    --------
+    >>> from shortts import RawVectorizer
+    >>> vectorizer = RawVectorizer(align="right")
+    >>> vectorizer.fit_transform([[1, 2, 3], [4, 5]])
+    array([[ 1.,  2.,  3.,  3.],
+           [nan,  4.,  5.,  2.]])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['ch0__lag2', 'ch0__lag1', 'ch0__lag0', 'length']
+    """
+
+    def __init__(
+        self, *, length: int | None = None, align: str = "left", n_jobs: int | None = None
+    ) -> None:
+        self.length = length
+        self.align = align
+        self.n_jobs = n_jobs
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        check_choice("align", self.align, ("left", "right"))
+        longest = int(panel.lengths.max())
+        self.length_ = longest if self.length is None else check_integer("length", self.length, 1)
+        self.has_length_column_ = bool(panel.lengths.min() < longest)
+        self.n_features_out_ = panel.n_channels * self.length_ + self.has_length_column_
+
+    def _fill(self, block: Block, out: Array) -> None:
+        right = self.align == "right"
+        if not (right or self.has_length_column_) and block.values.shape[2] == self.length_:
+            out[:] = block.values.reshape(out.shape)
+            return
+        dispatch.call(raw.flatten, block.values, block.lengths, self.length_, right, out=out)
+
+    def _column_names(self) -> list[str]:
+        if self.align == "left":
+            steps = [f"t{t}" for t in range(self.length_)]
+        else:
+            steps = [f"lag{lag}" for lag in reversed(range(self.length_))]
+        return self._for_each_channel(steps) + ["length"] * self.has_length_column_
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Recover the series: an array if the training X was a plain one, otherwise a Panel.
+
+        Steps that had no column come back missing.
+        """
+        self._check_fitted()
+        table = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", copy=True)
+        if table.shape[1] != self.n_features_out_:
+            raise ValueError(
+                f"RawVectorizer makes {self.n_features_out_} columns, but X has {table.shape[1]}. "
+                "Pass the output of transform."
+            )
+        n_values = self.n_channels_in_ * self.length_
+        values = table[:, :n_values].reshape(len(table), self.n_channels_in_, self.length_)
+        right = self.align == "right"
+        if self.has_length_column_:
+            lengths = table[:, -1].astype(np.int64)
+        else:
+            observed = Panel(values[..., ::-1] if right else values).lengths
+            lengths = np.maximum(observed, self.n_steps_in_)
+        width = max(lengths.max(), self.shape_in_[-1] if self.shape_in_ else 1)
+        steps = np.arange(width) + right * (self.length_ - lengths)[:, None, None]
+        found = np.take_along_axis(values, steps.clip(0, self.length_ - 1), axis=2)
+        series = np.where((steps >= 0) & (steps < self.length_), found, np.nan)
+        if self.shape_in_ is None:
+            ids = X.index if is_pandas(X) else None
+            return Panel(series, ids=ids, channel_names=self.channel_names_in_)
+        return series[:, 0] if len(self.shape_in_) == 2 else series

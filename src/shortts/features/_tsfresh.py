@@ -1,0 +1,110 @@
+"""An adapter for the tsfresh package."""
+
+import threading
+import warnings
+from typing import Any
+
+import joblib
+import numpy as np
+
+from shortts._base.names import channel_labels
+from shortts._base.transformers import SeriesToTable
+from shortts._options import check_choice
+from shortts._runtime import dispatch
+from shortts._runtime.extras import require
+from shortts._typing import Array
+from shortts.filters import channel_moments
+from shortts.panel import Block, Panel
+
+# The name of each set's settings, and the channels that repay starting a process for it.
+_SETS = {
+    "minimal": ("MinimalFCParameters", 10_000),
+    "efficient": ("EfficientFCParameters", 100),
+    "comprehensive": ("ComprehensiveFCParameters", 100),
+}
+# Warning filters belong to the process, so two threads that swap them would leave a wrong one.
+_filters_lock = threading.Lock()
+
+
+def _extract(channels: list[Array], feature_set: str) -> Any:
+    """tsfresh's data frame, with one row for each of `channels`."""
+    with _filters_lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        feature_extraction = require("tsfresh.feature_extraction", "tsfresh")
+        pd = require("pandas", "tsfresh")
+        ids = np.repeat(np.arange(len(channels)), [len(x) for x in channels])
+        return feature_extraction.extract_features(
+            pd.DataFrame({"id": ids, "x": np.concatenate(channels)}),
+            column_id="id",
+            default_fc_parameters=getattr(feature_extraction, _SETS[feature_set][0])(),
+            n_jobs=0,
+            disable_progressbar=True,
+        ).rename(columns=lambda name: name.removeprefix("x__"))
+
+
+class TSFresh(SeriesToTable):
+    """The features of the tsfresh package, with the input and the column names of shortts.
+
+    It needs the extra ``shortts[tsfresh]``. Any lengths from 1 work, and each series is read at its
+    own length. Gaps are interpolated. A feature that tsfresh leaves undefined or infinite is NaN;
+    on short series, most are. The output is float64, by channel and then in tsfresh's order.
+
+    Parameters
+    ----------
+    features : {"minimal", "efficient", "comprehensive"}, default="efficient"
+        tsfresh's sets. In tsfresh 0.21 they have 10, 777 and 783 columns for each channel.
+    n_jobs : int, optional
+        Processes, as tsfresh is Python code. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    feature_set_ : str
+    features_ : tuple of str
+        tsfresh's own names for the features of one channel.
+    channel_mean_ : ndarray of shape (n_channels,)
+        What stands in for a channel with no observed value.
+
+    References
+    ----------
+    Christ, Braun, Neuffer and Kempa-Liehr (2018). Time Series FeatuRe Extraction on basis of
+    Scalable Hypothesis tests (tsfresh - A Python package). Neurocomputing 307.
+
+    Examples
+    --------
+    >>> from shortts import TSFresh
+    >>> TSFresh(features="minimal").fit_transform([[1, 3, 8]])[0, :4]  # doctest: +SKIP
+    array([12.,  3.,  4.,  3.])
+    """
+
+    def __init__(self, *, features: str = "efficient", n_jobs: int | None = None) -> None:
+        self.features = features
+        self.n_jobs = n_jobs
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        self.feature_set_ = check_choice("features", self.features, _SETS)
+        # The columns depend on the set alone, so any series reveals them.
+        self.features_ = tuple(_extract([np.arange(3.0)], self.feature_set_).columns)
+        self.channel_mean_, _ = channel_moments(panel)
+        self.n_features_out_ = panel.n_channels * len(self.features_)
+
+    def _fill(self, block: Block, out: Array) -> None:
+        block = block.bridged(self.channel_mean_)
+        pairs = zip(block.values, block.lengths, strict=True)
+        channels = [x[:length] for series, length in pairs for x in series]
+        # tsfresh holds a tuple for every number, so it gets a few channels at a time.
+        size = _SETS[self.feature_set_][1]
+        starts = range(0, len(channels), size)
+        n_processes = min(dispatch.thread_count(self.n_jobs), len(starts))
+        frames = joblib.Parallel(n_processes, return_as="generator")(
+            joblib.delayed(_extract)(channels[i : i + size], self.feature_set_) for i in starts
+        )
+        rows = out.reshape(len(channels), -1)
+        for i, frame in zip(starts, frames, strict=True):
+            table = frame[list(self.features_)].to_numpy(np.float64)
+            rows[i : i + size] = np.where(np.isinf(table), np.nan, table)
+
+    def _row_ns(self, n_steps: float) -> float:
+        return 0  # Threads would only wait for each other.
+
+    def _column_names(self) -> list[str]:
+        names = [name.replace('"', "") for name in self.features_]
+        return self._for_each_channel(channel_labels(names, len(names)))

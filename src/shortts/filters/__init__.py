@@ -1,0 +1,20 @@
+"""Transformers from series to series."""
+
+from shortts.filters._channel_scaler import ChannelScaler, channel_moments
+from shortts.filters._differences import Derivative, Difference
+from shortts.filters._ema import EMA
+from shortts.filters._fourier import Fourier
+from shortts.filters._piecewise import PAA, SAX
+from shortts.filters._series_to_series import SeriesToSeries
+
+__all__ = [
+    "EMA",
+    "PAA",
+    "SAX",
+    "ChannelScaler",
+    "Derivative",
+    "Difference",
+    "Fourier",
+    "SeriesToSeries",
+    "channel_moments",
+]

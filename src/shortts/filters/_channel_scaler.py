@@ -1,0 +1,70 @@
+"""One mean and scale for each channel."""
+
+from typing import Any
+
+import numpy as np
+
+from shortts._kernels import moments
+from shortts._runtime import dispatch
+from shortts._typing import Array, SeriesLike
+from shortts.filters._series_to_series import SeriesToSeries
+from shortts.panel import Block, Panel
+
+
+def channel_moments(panel: Panel) -> tuple[Array, Array]:
+    """Each channel's mean and deviation over its observed values: 0 and 1 where it has none."""
+    origins, units = np.full(panel.n_channels, np.nan), np.zeros(panel.n_channels)
+    sums = np.zeros((panel.n_channels, *moments.SUMS_SHAPE))
+    for block in panel.blocks():
+        dispatch.call(moments.accumulate, block.values, block.lengths, out=(origins, units, sums))
+    count, total, squares = sums.sum(axis=2).T
+    count = np.maximum(count, 1)
+    shift = total / count
+    scale = units * np.sqrt(np.maximum(squares / count - shift**2, 0))
+    return np.where(np.isnan(origins), 0, origins + units * shift), np.where(scale > 0, scale, 1)
+
+
+class ChannelScaler(SeriesToSeries):
+    """Centre and scale each channel with one mean and one deviation from the training data.
+
+    Standardising each series on its own would erase its level and size, which is much of what a
+    short series has to say. Any length works, gaps stay gaps, and a constant channel is only
+    centred.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    mean_, scale_ : ndarray of shape (n_channels,)
+        The mean and population deviation of each channel's observed values.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from shortts import ChannelScaler
+    >>> ChannelScaler().fit_transform(np.array([[10, 10], [30, 30]]))
+    array([[-1., -1.],
+           [ 1.,  1.]])
+    """
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        self.mean_, self.scale_ = channel_moments(panel)
+
+    def _fill(self, block: Block, out: Array) -> None:
+        np.subtract(block.values, self.mean_[:, None], out=out)
+        out /= self.scale_[:, None]
+
+    def inverse_transform(self, X: SeriesLike) -> Any:
+        """Return scaled series to their own units."""
+
+        def fill(block: Block, out: Array) -> None:
+            np.multiply(block.values, self.scale_[:, None], out=out)
+            out += self.mean_[:, None]
+
+        return self._map(fill, X, self._read(X))

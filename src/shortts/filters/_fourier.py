@@ -1,0 +1,89 @@
+"""The spectrum of each series."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from scipy import fft
+
+from shortts._kernels import spectrum
+from shortts._options import check_choice
+from shortts._runtime import dispatch
+from shortts._typing import Array
+from shortts.filters._filter import Filter
+from shortts.panel import Block, Panel
+
+# Here the defining sums on whole registers beat the fast transform, which likes small factors.
+_DIRECT_LENGTHS = {n for n in range(1, 129) if n <= 80 or fft.next_fast_len(n) != n}
+_waves = functools.cache(spectrum.make_waves)
+
+
+class Fourier(Filter):
+    """The modulus or angle of the unnormalised real discrete Fourier transform.
+
+    T steps give T // 2 + 1 values in float64, where value k is for k cycles in the series' own
+    length. Any lengths from 1 work, and gaps are interpolated.
+
+    Parameters
+    ----------
+    output : {"modulus", "angle"}, default="modulus"
+        Angles are in radians, from -pi to pi.
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    channel_mean_ : ndarray of shape (n_channels,)
+        What stands in for a channel with no observed value.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from shortts import Fourier
+    >>> Fourier().fit_transform(np.array([[2, 1, 0, 1]]))
+    array([[4., 2., 0.]])
+    """
+
+    _keeps_times = False
+
+    def __init__(self, *, output: str = "modulus", n_jobs: int | None = None) -> None:
+        self.output = output
+        self.n_jobs = n_jobs
+
+    def _configure(self, panel: Panel) -> None:
+        check_choice("output", self.output, ("modulus", "angle"))
+
+    def _length_out(self, length: Any) -> Any:
+        return length // 2 + (length > 0)
+
+    def _row_ns(self, n_steps: float) -> float:
+        return 3 * self.n_channels_in_ * n_steps
+
+    def _filter(self, block: Block, out: Array) -> None:
+        spectra = _spectra(block)
+        if self.output == "angle":
+            np.arctan2(spectra.imag, spectra.real, out=out)
+        else:
+            dispatch.call(spectrum.modulus, spectra.view(np.float64).ravel(), out=out.ravel())
+
+
+def _real_dft(values: Array) -> Array:
+    n_series, n_channels, n_steps = values.shape
+    if n_steps not in _DIRECT_LENGTHS:
+        return fft.rfft(values, workers=1)
+    spectra = np.empty((n_series, n_channels, n_steps // 2 + 1), complex)
+    parts = spectra.view(np.float64).reshape(n_series, -1)
+    dispatch.call(spectrum.transform, values, _waves(n_steps), out=parts)
+    return spectra
+
+
+def _spectra(block: Block) -> Array:
+    n_series, n_channels, width = block.values.shape
+    if block.lengths.min() == width:
+        return _real_dft(block.values)
+    spectra = np.zeros((n_series, n_channels, width // 2 + 1), complex)
+    order = np.argsort(block.lengths)
+    for rows in np.split(order, np.flatnonzero(np.diff(block.lengths[order])) + 1):
+        length = block.lengths[rows[0]]
+        spectra[rows, :, : length // 2 + 1] = _real_dft(block.values[rows, :, :length])
+    return spectra

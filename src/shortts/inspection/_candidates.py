@@ -1,0 +1,118 @@
+"""The pipelines that `compare` tries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+
+from shortts._base.names import make_unique
+from shortts.features import (
+    Catch22,
+    HDCTimeEncoder,
+    MiniRocket,
+    MultiRocket,
+    Quant,
+    RawVectorizer,
+    SummaryStats,
+)
+from shortts.filters import SeriesToSeries
+from shortts.inspection._features import is_estimator
+from shortts.inspection._static import Covariates
+from shortts.models import recommend, regime
+
+BASELINE = "baseline"
+_WITHOUT_EXTRAS = {
+    kind.__name__: kind
+    for kind in (
+        Catch22,
+        HDCTimeEncoder,
+        MiniRocket,
+        MultiRocket,
+        Quant,
+        RawVectorizer,
+        SummaryStats,
+    )
+}
+
+
+def make_pipelines(
+    candidates: Any, n_steps: int, task: str, seed: int, covariates: Covariates | None
+) -> dict[str, Any]:
+    """An unfitted, seeded estimator for each row's name, the baseline first."""
+    recommended = recommend(n_steps, task=task, random_state=seed)
+    if candidates is None:
+        named = [(f"recommend({n_steps})", recommended["representation"]), *_alternatives(n_steps)]
+    else:
+        named = _named(candidates)
+    trivial = DummyClassifier() if task == "classification" else DummyRegressor()
+    pipelines = {BASELINE: Pipeline([("model", trivial)])}
+    names = make_unique((name for name, _ in named), reserved=[BASELINE])
+    for name, (_, candidate) in zip(names, named, strict=True):
+        if not hasattr(candidate, "predict"):
+            features = _to_table(candidate)
+            if covariates and not _picks_columns(features):
+                features = covariates.added_to(features)
+            candidate = clone(recommended).set_params(representation=features)
+        pipelines[name] = _seeded(clone(candidate), seed)
+    return pipelines
+
+
+def has_transformers(candidates: Any) -> bool:
+    return candidates is None or not all(hasattr(one, "predict") for _, one in _named(candidates))
+
+
+def _picks_columns(step: Any) -> bool:
+    return (
+        _picks_columns(step[0])
+        if isinstance(step, Pipeline)
+        else isinstance(step, ColumnTransformer)
+    )
+
+
+def _alternatives(n_steps: int) -> list[tuple[str, Any]]:
+    names = dict.fromkeys(["RawVectorizer", *regime(n_steps).alternatives])
+    return [(name, _WITHOUT_EXTRAS[name]()) for name in names if name in _WITHOUT_EXTRAS]
+
+
+def _named(candidates: Any) -> list[tuple[str, Any]]:
+    if isinstance(candidates, Mapping):
+        names, listed = list(map(str, candidates)), list(candidates.values())
+    else:
+        names = []
+        listed = list(candidates) if isinstance(candidates, list | tuple) else [candidates]
+    if not listed:
+        raise ValueError("candidates is empty. Give at least one, or None for the defaults.")
+    for one in listed:
+        if not (is_estimator(one) and (hasattr(one, "predict") or hasattr(one, "transform"))):
+            raise ValueError(
+                "Each candidate must be a transformer or an estimator, such as shortts.Quant() "
+                f"with its parentheses; got {one!r}."
+            )
+    return list(zip(names or map(_name, listed), listed, strict=True))
+
+
+def _name(candidate: Any) -> str:
+    if isinstance(candidate, Pipeline):
+        return " > ".join(_name(step) for _, step in candidate.steps if is_estimator(step))
+    if isinstance(candidate, FeatureUnion):
+        return " + ".join(_name(part) for _, part in candidate.transformer_list)
+    # The options tell two of a class apart, as long as they leave the table readable.
+    text = " ".join(repr(candidate).split()).removesuffix("()")
+    return text if len(text) <= 40 else type(candidate).__name__
+
+
+def _to_table(transformer: Any) -> Any:
+    last = transformer
+    while isinstance(last, Pipeline):
+        last = last.steps[-1][1]
+    gives_series = isinstance(last, SeriesToSeries)
+    return make_pipeline(transformer, RawVectorizer()) if gives_series else transformer
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    options = estimator.get_params()
+    unset = (k for k in options if k.rpartition("__")[2] == "random_state" and options[k] is None)
+    return estimator.set_params(**dict.fromkeys(unset, seed))

@@ -1,0 +1,230 @@
+"""Cross-validating representations side by side."""
+
+import contextlib
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import Pipeline
+from sklearn.utils import assert_all_finite, resample
+
+from shortts._base.targets import TASKS, holds_classes
+from shortts._options import check_choice, check_flag, make_rng
+from shortts._typing import Array, Seed, SeriesLike
+from shortts.inspection._candidates import has_transformers, make_pipelines
+from shortts.inspection._comparison import Comparison, Row
+from shortts.inspection._features import SAMPLE_SIZE, TableHealth
+from shortts.inspection._folds import make_folds, split_windows
+from shortts.inspection._inputs import read_scoring, series_of, target_for
+from shortts.inspection._jobs import run_jobs
+from shortts.inspection._report import describe_error
+from shortts.inspection._static import Covariates
+from shortts.panel import refuse_target_column
+from shortts.windows import Windows
+
+
+def compare(
+    X: SeriesLike,
+    y: Any = None,
+    candidates: Any = None,
+    *,
+    task: str = "auto",
+    cv: Any = None,
+    groups: Any = None,
+    scoring: Any = None,
+    refit: bool = True,
+    progress: bool = True,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Find out which representation suits your data, by cross-validation.
+
+    All candidates get the same folds, and everything is fitted inside the fold. A baseline that
+    ignores the series is always among them. A candidate that fails is a row with its reason.
+
+    Parameters
+    ----------
+    X : array, data frame, list of arrays, Panel or Windows
+        Anything that `as_panel` accepts, or a frame with static covariates beside the series.
+        The result of `Windower.cut` brings its own y, and is split by time, or by group if each has
+        one label, unless `cv` or `groups` says otherwise.
+    y : array-like of shape (n_series,)
+        Or (n_series, n_targets), for regressors that take several.
+    candidates : list or dict of transformers and estimators, optional
+        A transformer is followed by the model of `recommend`. An estimator gets X as it is. A
+        dict's keys name the rows. The default is ``recommend(T)``, the raw values, and those of
+        ``regime(T).alternatives`` that need no extra, where T is the longest length.
+    task : {"auto", "classification", "regression"}, default="auto"
+        "auto" takes text as classes. So it does whole numbers that each occur twice on average,
+        if there are at most 20 or they count up from 0 or 1.
+    cv : int, splitter or iterable of (train, test), optional
+        A number gives shuffled folds, stratified for classes. The default is 5, or as many as the
+        data allow.
+    groups : array-like of shape (n_series,), optional
+        Series of one group, such as a patient or a recording, stay on one side of every fold.
+    scoring : str or callable, optional
+        One scikit-learn score; higher is better. The default is accuracy, or R².
+    refit : bool, default=True
+        Whether to fit the best candidate on all the data.
+    progress : bool, default=True
+        Whether to show a progress bar once the run has taken two seconds.
+    random_state : int, Generator or RandomState, optional
+        Seeds the folds, and every candidate that has no seed of its own.
+    n_jobs : int, optional
+        Fits to run at once, on the active joblib back end.
+
+    Returns
+    -------
+    Comparison
+        A table of the candidates, with the best one as `best_pipeline`.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+    >>> result = st.compare(X[:200], y[:200], [st.RawVectorizer()], cv=3, random_state=0)
+    >>> [row.name for row in result]
+    ['RawVectorizer', 'baseline']
+    """
+    check_flag("refit", refit)
+    if isinstance(X, Windows):
+        X, y, cv, groups = _open_windows(X, y, candidates, cv, groups)
+    panel = series_of(X)
+    refuse_target_column(X, y)
+    y = target_for(y, panel)
+    classes = holds_classes(y, check_choice("task", task, TASKS))
+    task = "classification" if classes else "regression"
+    _check_task(y, classes)
+    default_scoring = "accuracy" if classes else "r2"
+    scorer, score_name = read_scoring(default_scoring if scoring is None else scoring)
+    seed = _seed(random_state)
+    pipelines = make_pipelines(candidates, int(panel.lengths.max()), task, seed, Covariates.of(X))
+    folds = make_folds(cv, panel, X, y, groups, classes=classes, seed=seed)
+
+    jobs = [
+        (pipeline, X, y, fold, scorer, classes, fold is folds[0])
+        for fold in folds
+        for pipeline in pipelines.values()
+    ]
+    trials = run_jobs(_try, jobs, title="compare", n_jobs=n_jobs, progress=progress)
+    rows = [_summarize(name, trials[i :: len(pipelines)]) for i, name in enumerate(pipelines)]
+    ranked = _rank(rows, float(np.mean([len(test) / max(len(train), 1) for train, test in folds])))
+    best = clone(pipelines[ranked[0].name])
+    return Comparison(ranked, best.fit(X, y) if refit else best, pipelines, score_name, task)
+
+
+def _open_windows(windows: Windows, y: Any, candidates: Any, cv: Any, groups: Any) -> Any:
+    if y is not None or windows.y is None:
+        raise ValueError(
+            "Windows bring their own labels, from Windower.cut(X, y). Give compare no y, and name "
+            "any candidates as candidates=."
+        )
+    if windows.X.ndim == 2 and windows.n_variables > 1 and has_transformers(candidates):
+        raise ValueError(
+            f"Each of these windows has its {windows.n_variables} variables end to end, which a "
+            "representation would read as one series. Cut them with Windower(..., flatten=False)."
+        )
+    if groups is None and (cv is None or isinstance(cv, Integral)):
+        cv, groups = split_windows(windows, cv)
+    return windows.X, windows.y, cv, groups
+
+
+def _check_task(y: Array, classes: bool) -> None:
+    if y.dtype.kind == "f":
+        assert_all_finite(y, input_name="y")
+    if not classes and y.dtype.kind not in "fiub":
+        raise ValueError('y must hold numbers for regression. Pass task="classification".')
+    if classes and (y.ndim > 1 or (y.dtype.kind == "f" and (y != np.round(y)).any())):
+        raise ValueError("For classification, y must be one column of text or whole numbers.")
+    if (y == y[0]).all():
+        raise ValueError(f"Every series has the same y, {y[0]}, so there is nothing to predict.")
+
+
+def _seed(random_state: Seed) -> int:
+    """An integer is kept, so that a row is what the user gets by hand with the same seed."""
+    drawn = int(make_rng(random_state).integers(2**31))
+    is_usable = isinstance(random_state, Integral) and int(random_state) < 2**32
+    return int(random_state) if is_usable else drawn  # type: ignore[arg-type]
+
+
+class _Trial(NamedTuple):
+    score: float = np.nan
+    seconds: float = np.nan
+    health: TableHealth | None = None
+    error: str | None = None
+
+
+def _try(
+    pipeline: Any, X: SeriesLike, y: Array, fold: Any, scorer: Any, classes: bool, inspect: bool
+) -> _Trial:
+    """Fit and score one candidate on one fold."""
+    try:
+        if is_regressor(pipeline) if classes else is_classifier(pipeline):
+            other = "regression" if classes else "classification"
+            return _Trial(error=f'It is a model for {other}. If y suits it, pass task="{other}".')
+        options = {"error_score": "raise", "return_estimator": True, "n_jobs": 1}
+        result = cross_validate(pipeline, X, y, cv=[fold], scoring=scorer, **options)
+        score = float(result["test_score"][0])
+    except Exception as error:
+        return _Trial(error=describe_error(error))
+    if not np.isfinite(score):
+        return _Trial(error=f"A fold's score is {score}. Use larger folds or another scoring.")
+    seconds = float(result["fit_time"][0] + result["score_time"][0])
+    return _Trial(score, seconds, _inspect(result["estimator"][0], X, len(y)) if inspect else None)
+
+
+def _inspect(fitted: Any, X: SeriesLike, n_series: int) -> TableHealth | None:
+    if isinstance(fitted, Pipeline) and len(fitted) > 1:
+        sample = resample(X, replace=False, n_samples=min(n_series, SAMPLE_SIZE), random_state=0)
+        # The steps may hand the model something other than numbers, which is their business.
+        with contextlib.suppress(TypeError, ValueError):
+            return TableHealth.of(fitted[:-1].transform(sample))
+    return None
+
+
+def _summarize(name: str, trials: list[_Trial]) -> Row:
+    if errors := [trial.error for trial in trials if trial.error]:
+        return Row(name, error=errors[0])
+    scores, health = tuple(trial.score for trial in trials), trials[0].health
+    return Row(
+        name,
+        score=float(np.mean(scores)),
+        std=float(np.std(scores, ddof=1)) if len(scores) > 1 else np.nan,
+        # The median leaves out the compilation in a first fold.
+        seconds=float(np.median([trial.seconds for trial in trials])),
+        fold_scores=scores,
+        **(health._asdict() if health else {}),
+    )
+
+
+def _rank(rows: list[Row], test_ratio: float) -> tuple[Row, ...]:
+    """The best first. A tie goes to the earlier candidate."""
+    scored = sorted((row for row in rows if not row.error), key=lambda row: -row.score)
+    if not scored:
+        raise ValueError(f"Every candidate failed, even the baseline: {rows[0].error}")
+    best = np.array(scored[0].fold_scores)
+    judged = (
+        replace(row, within_noise=is_within_noise(best - row.fold_scores, test_ratio))
+        for row in scored
+    )
+    return (*judged, *(row for row in rows if row.error))
+
+
+def is_within_noise(gaps: Array, test_ratio: float) -> bool | None:
+    """Whether a two-sided, paired t-test at the 5% level finds the gaps of the folds no different.
+
+    Folds share training data, so their gaps vary less than those of fresh samples would. Nadeau and
+    Bengio's term, the ratio of test to training rows, makes up for that.
+    """
+    if len(gaps) < 2:
+        return None
+    error = np.sqrt((1 / len(gaps) + test_ratio) * gaps.var(ddof=1))
+    return bool(gaps.mean() <= stdtrit(len(gaps) - 1, 0.975) * error)

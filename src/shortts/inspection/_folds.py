@@ -1,0 +1,91 @@
+"""The folds that all candidates of a comparison share."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+
+from shortts._options import check_integer
+from shortts._typing import Array, SeriesLike
+from shortts.inspection._overlap import find_stride
+from shortts.panel import Panel
+from shortts.windows import Windows
+
+_DEFAULT_FOLDS = 5
+
+
+def make_folds(
+    cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
+) -> list[tuple[Array, Array]]:
+    """The training and test rows of each fold."""
+    if groups is not None:
+        groups = np.asarray(groups)
+        if groups.shape != (len(y),):
+            raise ValueError(
+                f"groups must hold one label for each of the {len(y)} series; "
+                f"got shape {groups.shape}."
+            )
+    if cv is None or isinstance(cv, Integral):
+        if groups is None:
+            _refuse_overlap(panel)
+        cv = _shuffled(cv, y, groups, classes, seed)
+    with warnings.catch_warnings():
+        # A rare class is no fault, and ignored groups are refused below.
+        warnings.filterwarnings("ignore", "The least populated class|The groups parameter")
+        folds = [(train, test) for train, test in check_cv(cv).split(X, y, groups) if len(test)]
+    if not folds:
+        raise ValueError("cv gave no folds. If it is a generator, it may be used up.")
+    for train, test in folds:
+        if groups is not None and len(shared := np.intersect1d(groups[train], groups[test])):
+            raise ValueError(
+                f"cv puts group {shared[0]} on both sides of a fold, which inflates the scores. "
+                "Give cv a number of folds or a splitter such as GroupKFold, or leave groups out."
+            )
+    return folds
+
+
+def split_windows(windows: Windows, n_folds: Any) -> tuple[Any, Array | None]:
+    """The `cv` and `groups` under which a window's neighbours cannot give its label away."""
+    groups, y = windows.groups, np.asarray(windows.y)
+    if groups is not None:
+        _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+        if len(first) > 1 and np.array_equal(y, y[first][codes]):
+            return n_folds, groups
+    n_splits = _DEFAULT_FOLDS if n_folds is None else check_integer("cv", n_folds, 1)
+    # Groups may have been recorded side by side, so each is split along its own time.
+    return windows.chronological_split(n_splits, per_group=groups is not None), None
+
+
+def _refuse_overlap(panel: Panel) -> None:
+    if stride := find_stride(panel):
+        raise ValueError(
+            f"Each series begins at step {stride} of the one before, so they are overlapping "
+            "windows, on which shuffled folds score well even for random labels. Pass the result "
+            "of Windower.cut itself, as in compare(windows), or give groups, or a splitter as cv."
+        )
+
+
+def _shuffled(cv: Any, y: Array, groups: Array | None, classes: bool, seed: int) -> Any:
+    # Each fold needs a member of the largest class, or two targets for R² to be defined.
+    most = int(np.unique(y, return_counts=True)[1].max()) if classes else len(y) // 2
+    if groups is not None:
+        most = min(most, len(np.unique(groups)))
+    n_folds = max(2, min(_DEFAULT_FOLDS, most)) if cv is None else check_integer("cv", cv, 2)
+    if n_folds > most:
+        raise ValueError(
+            f"{n_folds} folds are too many: the series, classes and groups allow {most}. "
+            f"{'Lower cv.' if most > 1 else 'Cross-validation needs more data.'}"
+        )
+    if groups is None:
+        splitter = StratifiedKFold if classes else KFold
+    else:
+        splitter = StratifiedGroupKFold if classes else GroupKFold
+    return splitter(n_folds, shuffle=True, random_state=seed)

@@ -1,0 +1,116 @@
+"""The pipeline for each length regime."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.utils import get_tags
+
+from shortts._options import check_choice, make_rng
+from shortts._runtime import dispatch
+from shortts._typing import Seed
+from shortts.features import (
+    Catch22,
+    Hydra,
+    MiniRocket,
+    NaNSafeDerived,
+    Quant,
+    RawVectorizer,
+    SummaryStats,
+)
+from shortts.filters import ChannelScaler
+from shortts.models._batched import BatchedPipeline
+from shortts.models._regimes import regime
+from shortts.tabular import Blend, BlendClassifier, BlendRegressor, SparseScaler, TableScaler
+
+_PARTS = {
+    "very short": ("raw", "derived"),
+    "short": ("raw", "derived", "statistics", "quant", "catch22"),
+    "medium": ("catch22", "quant", "minirocket", "hydra"),
+    "long": ("quant", "minirocket", "hydra"),
+}
+# The area is left out: with unequal lengths it changes when a constant is added.
+_STATISTICS = ("mean", "std", "min", "max", "median", "slope")
+
+
+def union_of(parts: tuple[str, ...], random_state: Seed, n_jobs: int | None) -> FeatureUnion:
+    """The named representations side by side."""
+    known = {
+        "raw": RawVectorizer(n_jobs=n_jobs),
+        "derived": NaNSafeDerived(n_jobs=n_jobs),
+        "statistics": SummaryStats(statistics=_STATISTICS, n_jobs=n_jobs),
+        # Uncentred, the spectrum's quantiles would depend on the offset.
+        "quant": make_pipeline(ChannelScaler(n_jobs=n_jobs), Quant(n_jobs=n_jobs)),
+        "catch22": Catch22(fill_value=0, n_jobs=n_jobs),
+        "minirocket": MiniRocket(random_state=random_state, n_jobs=n_jobs),
+        "hydra": make_pipeline(Hydra(random_state=random_state, n_jobs=n_jobs), SparseScaler()),
+    }
+    return FeatureUnion([(name, known[name]) for name in parts], verbose_feature_names_out=False)
+
+
+def _lightgbm(is_classification: bool, random_state: Seed, n_jobs: int | None) -> Any:
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    if not isinstance(random_state, int | None):
+        random_state = int(make_rng(random_state).integers(np.iinfo(np.int32).max))
+    # With its default leaf and bin sizes, LightGBM cannot split 40 rows or fewer.
+    return (LGBMClassifier if is_classification else LGBMRegressor)(
+        min_child_samples=2,
+        min_data_in_bin=1,
+        extra_trees=True,
+        colsample_bytree=0.5,
+        reg_lambda=0.1,
+        random_state=random_state,
+        n_jobs=dispatch.thread_count(n_jobs),
+        verbose=-1,
+    )
+
+
+def recommend(
+    T: int,
+    *,
+    task: str = "classification",
+    model: Any = None,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> Pipeline:
+    """An unfitted Pipeline for series of T steps, with the steps "representation" and "model".
+
+    `regime` says what the representation is, and why. Either step can be replaced or searched
+    over. The choices follow measurements, and may improve from one release to the next.
+
+    Parameters
+    ----------
+    T : int
+        The steps in a series. For unequal lengths, give the longest.
+    task : {"classification", "regression"}, default="classification"
+    model : estimator or "lightgbm", optional
+        The default is `BlendClassifier` or `BlendRegressor`. "lightgbm" has settings that work on
+        small samples. Before any model but the default, the representation ends in a
+        `TableScaler`, which also fills gaps if the model takes no NaN.
+    random_state : int, Generator or RandomState, optional
+    n_jobs : int, optional
+        Threads. None means one, and -1 all cores.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+    >>> pipeline = st.recommend(8, random_state=0).fit(X[:500], y[:500])
+    >>> pipeline.score(X[500:1000], y[500:1000]) > 0.95
+    True
+    """
+    classifies = check_choice("task", task, ("classification", "regression")) == "classification"
+    representation: Any = union_of(_PARTS[regime(T).name], random_state, n_jobs)
+    if model is None:
+        blend = BlendClassifier if classifies else BlendRegressor
+        model = blend(random_state=random_state, n_jobs=n_jobs)
+    elif isinstance(model, str) and model == "lightgbm":
+        model = _lightgbm(classifies, random_state, n_jobs)
+    elif isinstance(model, type) or not hasattr(model, "fit"):
+        raise ValueError(f'model must be an estimator instance, "lightgbm" or None; got {model!r}.')
+    if not isinstance(model, Blend):
+        takes_nan = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
+        scaler = TableScaler(keep_missing=takes_nan)
+        representation = Pipeline([("features", representation), ("scaler", scaler)])
+    return BatchedPipeline([("representation", representation), ("model", model)])

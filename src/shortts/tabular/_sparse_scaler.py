@@ -1,0 +1,66 @@
+"""The scaler for Hydra's counts."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from shortts._base.estimator import Estimator
+from shortts._kernels import sparse_scaler
+from shortts._runtime import dispatch
+from shortts._runtime.batches import spans
+from shortts._typing import Array
+from shortts.panel import read_table
+
+_FLOATS = (np.float64, np.float32)
+
+
+class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
+    """Standardise the square roots of counts, and leave zeros at zero.
+
+    This is the step between `Hydra` and its ridge model. Columns that are mostly zero are shrunk,
+    so a rare count does not become a large value. Negative values count as zero.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+        The mean of each column's square roots.
+    scale_ : ndarray of shape (n_features,)
+        Their sample deviation, plus the fourth power of the share of zeros, plus 1e-8.
+
+    Examples
+    --------
+    >>> from shortts import SparseScaler
+    >>> SparseScaler().fit_transform([[0, 1], [0, 4], [9, 9]]).round(2)
+    array([[ 0.  , -1.  ],
+           [ 0.  ,  0.  ],
+           [ 1.04,  1.  ]])
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure each column of the table X."""
+        X = read_table(self, X, dtype=_FLOATS, reset=True)
+        n_rows, origins = len(X), np.sqrt(X[0].clip(0)).astype(np.float64)
+        total, squares, zeros = sums = np.zeros((3, X.shape[1]))
+        for rows in spans(len(X), X.shape[1]):
+            dispatch.call(sparse_scaler.accumulate, X[rows], origins, out=sums)
+        variance = (squares - total**2 / n_rows).clip(0) / max(n_rows - 1, 1)
+        self.mean_ = origins + total / n_rows
+        self.scale_ = np.sqrt(variance) + (zeros / n_rows) ** 4 + 1e-8
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Scale the table X. float32 stays float32."""
+        check_is_fitted(self)
+        X = read_table(self, X, dtype=_FLOATS, reset=False)
+        out = np.empty(X.shape, X.dtype)
+        for rows in spans(len(X), X.shape[1]):
+            dispatch.call(sparse_scaler.scale, X[rows], self.mean_, 1 / self.scale_, out=out[rows])
+        return out
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,1 +1,0 @@
-"""The transformers, one file a method. Import them from `shortts`."""

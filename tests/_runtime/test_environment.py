@@ -1,0 +1,160 @@
+"""What must hold across processes: imports, caches, forks, workers and stored models."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import shortts as st
+from shortts._base import estimator as _estimator
+from shortts._runtime import dispatch
+from tests.catalogue import TRANSFORMERS, make
+from tests.inputs import bumps, walks
+
+
+def python(code, folder, **variables):
+    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=240
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.fixture
+def package_copy(tmp_path):
+    """A copy that a process in `tmp_path` imports in place of the original."""
+    ignore = shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(Path(st.__file__).parent, tmp_path / "shortts", ignore=ignore)
+
+
+SCALE = "import numpy, shortts; print(shortts.ChannelScaler().fit(numpy.array([[1, 3]])).mean_)"
+
+
+def test_import_compiles_nothing_and_loads_no_heavy_package(tmp_path):
+    code = """
+import sys, shortts
+shortts.recommend(8), shortts.regime(8)
+heavy = {"lightgbm", "torch", "matplotlib", "dask"}
+print(shortts._runtime.dispatch._compiled, heavy & set(sys.modules))
+"""
+    assert python(code, tmp_path) == "{} set()"
+
+
+def test_works_without_any_cache_folder(tmp_path, package_copy):
+    # Files in the folders' places stop even root from writing.
+    blocker = package_copy / "_kernels" / "__pycache__"
+    blocker.touch()
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocker)
+    assert python(SCALE, tmp_path, **folders) == "[2.]"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_the_cache_is_used_until_any_kernel_source_changes(tmp_path, package_copy):
+    kernels = "shortts._runtime.dispatch._compiled.values()"
+    hits = f"{SCALE}; print(*[len(k.stats.cache_hits) for k in {kernels}])"
+    cache = {"NUMBA_CACHE_DIR": tmp_path / "cache"}
+    assert [python(hits, tmp_path, **cache)[-1] for _ in range(2)] == ["0", "1"]
+    with (package_copy / "_kernels" / "simd" / "lanes.py").open("a") as source:
+        source.write("# An edit.\n")
+    assert python(hits, tmp_path, **cache)[-1] == "0"
+
+
+def test_vector_accesses_are_bounds_checked_on_request(tmp_path):
+    code = """
+import numba, numpy
+from shortts._kernels.simd import LANES64, ONE, load, load_before, store, store_before
+whole = numba.njit(lambda x, at: store(x, 0, load(x, at)))
+part = numba.njit(lambda x, end: store_before(x, 1, end, load_before(x, 0, 0, 2, ONE)))
+cases = (whole, LANES64, 0, 1), (whole, LANES64, 0, -1), (part, 3, 3, 4)
+for kernel, size, fine, beyond in cases:
+    kernel(numpy.zeros(size), fine)
+    try:
+        kernel(numpy.zeros(size), beyond)
+    except IndexError:
+        print("caught")
+"""
+    assert python(code, tmp_path, NUMBA_BOUNDSCHECK=1).split() == ["caught"] * 3
+
+
+def test_stored_models_give_the_same_bits_in_a_new_process_and_after_a_fork(tmp_path):
+    X, y = bumps(40)
+    models = [make(kind, n_jobs=2).fit(X) for kind in TRANSFORMERS]
+    models += [st.recommend(T, random_state=0).fit(X, y) for T in (8, 300)]
+    joblib.dump((models, X), tmp_path / "mapped")
+    (tmp_path / "pickled").write_bytes(pickle.dumps((models, X)))
+    code = """
+import joblib, os, pickle, shortts
+shortts._runtime.dispatch._MIN_THREAD_NS = 1
+def save(name, models, X):
+    run = lambda model: getattr(model, "predict_proba", None) or model.transform
+    joblib.dump([run(model)(shortts.as_panel(X)) for model in models], name)
+save("0", *joblib.load("mapped", mmap_mode="r"))
+if not hasattr(os, "fork") or not (child := os.fork()):
+    save("1", *pickle.loads(open("pickled", "rb").read()))
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+"""
+    python(code, tmp_path)
+    for name in "01":
+        for model, found in zip(models, joblib.load(tmp_path / name), strict=True):
+            assert_array_equal(found, (getattr(model, "predict_proba", None) or model.transform)(X))
+
+
+def test_a_newer_format_is_refused(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_estimator, "FORMAT_VERSION", _estimator.FORMAT_VERSION + 1)
+        stored = pickle.dumps(st.MiniRocket().fit(walks(2, 9)))
+    with pytest.raises(ValueError, match=r"MiniRocket was stored in format \d+.*Upgrade shortts"):
+        pickle.loads(stored)
+
+
+def test_nested_jobs_use_no_more_threads_than_cores():
+    def threads(pipeline, X, y):
+        pipeline.predict(X)
+        return dispatch.thread_count(pipeline[0].n_jobs)
+
+    pipeline = make_pipeline(st.MiniRocket(n_jobs=-1), st.LOORidgeClassifier())
+    search = GridSearchCV(pipeline, {"minirocket__n_features": [84]}, scoring=threads, n_jobs=2)
+    assert 1 <= search.fit(*bumps()).best_score_ <= max(1, joblib.cpu_count() // 2)
+
+
+def test_thread_count(monkeypatch):
+    monkeypatch.setattr(dispatch, "_core_count", lambda _: 8)
+    for variable in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(variable, raising=False)
+    assert list(map(dispatch.thread_count, (None, 3, 99, -1, -2, -99))) == [1, 3, 8, 8, 7, 1]
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert list(map(dispatch.thread_count, (3, -1))) == [3, 2]
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    assert dispatch.thread_count(3) == 1
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 15, 33, 1000])
+@pytest.mark.parametrize("row_ns", [0, 1e5, 1e9])
+def test_map_rows_covers_each_row_once(n_rows, row_ns):
+    visits = np.zeros(n_rows)
+    dispatch.map_rows(lambda rows: np.add.at(visits, rows, 1), n_rows, row_ns=row_ns, n_jobs=2)
+    assert_array_equal(visits, 1)
+
+
+def test_an_error_stops_all_threads():
+    started = []
+
+    def work(rows):
+        started.append(rows)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        dispatch.map_rows(work, 10_000, row_ns=1e9, n_jobs=2)
+    assert len(started) <= 2

@@ -1,0 +1,149 @@
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import threadpoolctl
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge, RidgeClassifierCV, RidgeCV
+from sklearn.preprocessing import StandardScaler
+
+import shortts as st
+from shortts.tabular import _blas
+from shortts.tabular._ridge import DEFAULT_ALPHAS
+
+SHAPES = [(2, 5), (3, 1), (30, 29), (30, 30), (40, 700), (300, 12)]
+
+
+def problem(shape, n_targets=1, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal(shape) @ np.diag(rng.uniform(0.1, 10, shape[1])) + 3
+    return X, X[:, :1] * np.ones(n_targets) + rng.standard_normal((len(X), n_targets))
+
+
+@pytest.mark.parametrize("shape", SHAPES[1:])
+@pytest.mark.parametrize("n_targets", [1, 3])
+def test_regressor_equals_ridge_cv(shape, n_targets):
+    X, y = problem(shape, n_targets)
+    y, scaled = y.squeeze(), StandardScaler().fit_transform(X)
+    ours = st.LOORidgeRegressor().fit(X, y)
+    theirs = RidgeCV(DEFAULT_ALPHAS, store_cv_results=True).fit(scaled, y)
+    assert ours.alpha_ == theirs.alpha_
+    assert_allclose(ours.loo_errors_, theirs.cv_results_.reshape(-1, 19).mean(axis=0), rtol=1e-6)
+    assert_allclose(ours.predict(X), theirs.predict(scaled), atol=1e-8)
+    assert_allclose(X @ ours.coef_.T + ours.intercept_, ours.predict(X), atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", SHAPES[2:])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_classifier_equals_ridge_classifier_cv(shape, n_classes):
+    X, target = problem(shape)
+    y = np.array(list("abcd"))[target[:, 0].argsort().argsort() * n_classes // len(X)]
+    ours = st.LOORidgeClassifier(alphas=[0.1, 10, 1e3], standardize=False).fit(np.float32(X), y)
+    theirs = RidgeClassifierCV([0.1, 10, 1e3]).fit(X, y)
+    assert ours.alpha_ == theirs.alpha_
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-5)
+    assert (ours.predict(X) == theirs.predict(X)).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("alpha", [1e-3, 100])
+def test_loo_equals_refitting_with_duplicates_and_constants(shape, alpha):
+    X, y = problem(shape)
+    X[len(X) // 2 + 1 :] = X[1 : len(X) - len(X) // 2]
+    X = np.float32(np.hstack([X, np.full((len(X), 2), 0.1)]))
+    found = st.LOORidgeRegressor(alphas=alpha).fit(X, y).loo_predictions_
+    scaled = StandardScaler().fit_transform(np.float64(X))
+    for row in {0, 1, len(X) - 1}:
+        others = np.arange(len(X)) != row
+        refit = Ridge(alpha, solver="svd").fit(scaled[others], y[others])
+        assert_allclose(found[row], refit.predict(scaled[[row]]).ravel(), atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (50, 4)])
+def test_units_and_gaps(shape):
+    X, y = problem(shape)
+    expected = st.LOORidgeRegressor().fit(X, y).predict(X)
+    for changed in (X + 1e9, X * 1e-200, X * 1e200, np.hstack([X, np.nan * X[:, :1]])):
+        assert_allclose(
+            st.LOORidgeRegressor().fit(changed, y).predict(changed), expected, atol=1e-4
+        )
+    model = st.LOORidgeRegressor().fit(X, y)
+    assert_allclose(model.predict(np.nan * X[:1]), [y.mean(axis=0)])
+    assert_allclose(st.LOORidgeRegressor().fit(0 * X, y).predict(X), y.mean() + 0 * y)
+
+
+def test_infinity_is_named():
+    X, y = problem((20, 5))
+    model = st.LOORidgeRegressor().fit(X, y)
+    X[3, 2] = np.inf
+    for call in (model.predict, lambda X: model.fit(X, y)):
+        with pytest.raises(ValueError, match="infinity, in row 3 and column 2"):
+            call(X)
+
+
+@pytest.mark.parametrize("signal", [0, 1])
+def test_probabilities_are_calibrated(signal):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=4300)
+    X = rng.standard_normal((4300, 400))
+    X[:, :60] += 0.25 * signal * np.repeat(np.eye(3), 20, axis=1)[y] * 2
+    model = st.LOORidgeClassifier().fit(X[:300], y[:300])
+    confidence = model.predict_proba(X[300:]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(X[300:], y[300:]), abs=0.05)
+
+
+def test_a_few_separable_rows_give_no_certainty():
+    model = st.LOORidgeClassifier().fit([[0], [0], [1], [1]], [0, 0, 1, 1])
+    assert 0.7 < model.predict_proba([[1]])[0, 1] < 0.95
+
+
+def test_no_copy_of_the_table_is_made():
+    X, y = np.random.default_rng(0).random((300, 20_000), np.float32), np.arange(300) % 2
+    st.LOORidgeClassifier().fit(X[:10], y[:10])
+    tracemalloc.start()
+    st.LOORidgeClassifier().fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+
+
+@pytest.mark.parametrize("alphas", [[], [0], [-1, 1], [np.nan], "wide"])
+def test_bad_alphas_are_refused(alphas):
+    with pytest.raises(ValueError, match="alphas"):
+        st.LOORidgeRegressor(alphas=alphas).fit(*problem((5, 2)))
+
+
+def test_small_fits_hold_blas_to_one_thread_and_then_let_go():
+    def counts():
+        return {found["num_threads"] for found in _blas._libraries().info()}
+
+    def fit(seed):
+        st.LOORidgeRegressor().fit(np.random.default_rng(seed).random((60, 80)), np.arange(60))
+
+    with threadpoolctl.threadpool_limits(2):
+        before = counts()
+        with _blas.threads_for(60):
+            assert counts() <= {1}
+        with ThreadPoolExecutor(4) as pool:
+            others = pool.map(fit, range(16))
+            fit(0)
+            list(others)
+        assert counts() == before
+
+
+@pytest.mark.parametrize("kind", [st.LOORidgeRegressor, st.TableScaler, st.SparseScaler])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_gives_what_its_array_does_and_keeps_its_columns_in_order(kind, frame):
+    X, y = np.random.default_rng(0).random((20, 3)), np.arange(20.0)
+    columns = dict(zip("abc", X.T, strict=True))
+
+    def use(fitted, table):
+        return (getattr(fitted, "predict", None) or fitted.transform)(table)
+
+    fitted = kind().fit(frame(columns), y)
+    assert_allclose(use(fitted, frame(columns)), use(kind().fit(X, y), X))
+    with pytest.raises(ValueError, match="same order"):
+        use(fitted, frame(dict(reversed(columns.items()))))
