@@ -19,7 +19,7 @@ QUICK = {
     "TSFresh": {"features": "minimal"},
 }
 # These keep a missing value missing.
-KEEP_GAPS = {"RawVectorizer", "ChannelScaler"}
+KEEP_GAPS = {"RawVectorizer", "RollingFeatures", "ChannelScaler"}
 # These give NaN for a channel with no observed value, or for a feature that is undefined.
 MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats", "Catch22"}
 # These standardise or difference each series, so that its level is not theirs to see.

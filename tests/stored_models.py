@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import shortts as st
-from shortts._base.estimator import FORMAT_VERSION
+from shortts._runtime.pickling import FORMAT_VERSION
 from tests.catalogue import TRANSFORMERS, make
 from tests.inputs import bumps
 
@@ -38,6 +38,7 @@ def examples():
         st.AutoClassifier(random_state=0),
         st.AutoRegressor(random_state=0),
         st.recommend(9, random_state=0),
+        st.recommend(9)["representation"],
         st.WindowedClassifier(st.LOORidgeClassifier(), 4),
         st.WindowedRegressor(st.LOORidgeRegressor(), 4),
     ):

@@ -1,6 +1,7 @@
 """Features for time series, above all very short ones."""
 
 from shortts import datasets, plot
+from shortts._runtime.pickling import _restore  # noqa: F401  Pickles name it here.
 from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.features import (
     Catch22,
@@ -13,6 +14,8 @@ from shortts.features import (
     Quant,
     RawVectorizer,
     Rocket,
+    RollingFeatures,
+    SeriesUnion,
     Shapelets,
     SummaryStats,
     TS2Vec,
@@ -74,6 +77,8 @@ __all__ = [
     "RawVectorizer",
     "Regime",
     "Rocket",
+    "RollingFeatures",
+    "SeriesUnion",
     "Shapelets",
     "SparseScaler",
     "SummaryStats",
@@ -102,8 +107,3 @@ __all__ = [
     "regime",
     "select_windows",
 ]
-
-# Pickles then name classes by their public path, which leaves the modules free to move.
-for _name in __all__:
-    if isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__

@@ -232,7 +232,7 @@ def _mean_by_step(panel: Panel, channel: int) -> Array:
 
 
 def _without_gaps(panel: Panel) -> list[Array]:
-    blocks = (block.bridged(np.zeros(panel.n_channels)) for block in panel.blocks())
+    blocks = (block.interpolated(np.zeros(panel.n_channels)) for block in panel.blocks())
     return [one[:, :n] for b in blocks for one, n in zip(b.values, b.lengths, strict=True)]
 
 

@@ -1,5 +1,7 @@
 """What every transformer does with every kind of input."""
 
+import inspect
+import itertools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -244,14 +246,37 @@ def test_bits_do_not_depend_on_neighbours_blocks_or_threads(kind, monkeypatch):
 
 
 @over(TRANSFORMERS)
-def test_a_pickle_has_a_public_path_and_no_training_data(kind):
-    fitted = make(kind).fit(walks(2000, 2, 12))
+def test_a_pickle_has_a_public_path_and_the_class_its_source(kind):
+    fitted, X = make(kind).fit(walks(20, 2, 12)), walks(5, 2, 12)
     stored = pickle.dumps(fitted, protocol=2)
-    assert f"cshortts\n{kind.__name__}\n".encode() in stored
+    assert f"shortts.{kind.__name__}".encode() in stored
     assert b"cshortts." not in stored
-    assert len(pickle.dumps(fitted)) < len(pickle.dumps(make(kind).fit(walks(20, 2, 12)))) + 5000
-    X = walks(5, 2, 12)
     assert_array_equal(pickle.loads(stored).transform(X), fitted.transform(X))
+    assert inspect.getsource(kind).startswith(f"class {kind.__name__}(")
+
+
+@over(TRANSFORMERS)
+def test_only_shapelets_stores_training_values(kind):
+    X = walks(200, 2, 12)
+    options = {"standardize": False} if "standardize" in kind().get_params() else {}
+    stored = pickle.dumps(make(kind, **options).fit(X))
+    as_bytes = [dtype(x).tobytes() for x in X[:, :, 5].flat for dtype in (np.float32, np.float64)]
+    assert (sum(x in stored for x in as_bytes) > 3) == (kind is st.Shapelets)
+
+
+@over(TABLE_MAKERS)
+def test_a_column_reads_only_the_channel_and_span_that_it_reports(kind):
+    X = walks(6, 2, 12)
+    fitted = make(kind).fit(X)
+    features, before = fitted.describe_features(), fitted.transform(X)
+    assert [feature.name for feature in features] == fitted.get_feature_names_out().tolist()
+    for channel, step in itertools.product(range(2), range(12)):
+        changed = X.copy()
+        changed[:, channel, step] += 5
+        moved = ~np.isclose(fitted.transform(changed), before, equal_nan=True).all(axis=0)
+        for feature in itertools.compress(features, moved):
+            assert feature.channel in (None, channel)
+            assert step in range(12)[feature.span], feature
 
 
 @over(TABLE_MAKERS)

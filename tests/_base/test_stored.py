@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import shortts as st
-from shortts._base.estimator import FORMAT_VERSION
+from shortts._runtime.pickling import FORMAT_VERSION
 from tests.stored_models import FOLDER, output
 
 PATHS = sorted(FOLDER.glob("*/*.pkl.xz"))

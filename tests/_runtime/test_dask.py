@@ -57,11 +57,11 @@ def test_transform_is_lazy_and_gives_the_local_bits(kind):
 
 
 def test_a_fit_fetches_a_sample_that_has_the_extreme_lengths(monkeypatch):
-    monkeypatch.setattr(_dask, "_SAMPLE_VALUES", 400)
+    monkeypatch.setattr(_dask, "_DASK_SAMPLE_VALUES", 400)
     X = walks(1000, 1, 9)
     X[:777, :, 8] = X[778:, :, 8] = X[123, :, 2:] = np.nan
     lazy = da.from_array(X, (25, 1, 9))
-    assert len(_dask.rows_to_fit(lazy)) < 50
+    assert len(_dask.loaded(lazy, None)[0]) < 50
     assert_array_equal(st.RawVectorizer().fit_transform(lazy), st.RawVectorizer().fit_transform(X))
 
 

@@ -15,10 +15,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
-from shortts._base import estimator as _estimator
-from shortts._runtime import dispatch
+from shortts._runtime import dispatch, pickling
 from tests.catalogue import TRANSFORMERS, make
 from tests.inputs import bumps, walks
+from tests.stored_models import FOLDER
 
 
 def python(code, folder, **variables):
@@ -113,7 +113,7 @@ assert os.waitpid(child, 0)[1] == 0
 
 def test_a_newer_format_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_estimator, "FORMAT_VERSION", _estimator.FORMAT_VERSION + 1)
+        patch.setattr(pickling, "FORMAT_VERSION", pickling.FORMAT_VERSION + 1)
         stored = pickle.dumps(st.MiniRocket().fit(walks(2, 9)))
     with pytest.raises(ValueError, match=r"MiniRocket was stored in format \d+.*Upgrade shortts"):
         pickle.loads(stored)
@@ -158,3 +158,26 @@ def test_an_error_stops_all_threads():
     with pytest.raises(KeyboardInterrupt):
         dispatch.map_rows(work, 10_000, row_ns=1e9, n_jobs=2)
     assert len(started) <= 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_large_model_predicts_after_a_fork_and_without_lightgbm(tmp_path):
+    fit = """
+import numpy, os, pickle, shortts, signal
+X = numpy.random.default_rng(0).normal(size=(2100, 4))
+model = shortts.recommend(4, n_jobs=2).fit(X, X[:, 0] > 0)
+pickle.dump((model, X), open("model", "wb"))
+if not (child := os.fork()):
+    signal.alarm(100)
+    os._exit(int(model.score(X, X[:, 0] > 0) < 0.95))
+print(os.waitpid(child, 0)[1])
+"""
+    assert python(fit, tmp_path) == "0"
+    stored = FOLDER / "format2" / "BlendClassifier.boosted.pkl.xz"
+    predict = f"""
+import lzma, pickle, sys
+sys.modules["lightgbm"] = None
+for model, X, *_ in pickle.load(open("model", "rb")), pickle.load(lzma.open({str(stored)!r})):
+    print(len(model.predict(X)))
+"""
+    assert python(predict, tmp_path).split() == ["2100", "40"]

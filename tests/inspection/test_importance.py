@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
-from shortts.inspection._importance import pass_on
+from shortts.inspection._importance import _shuffle_observed
 
 
 def noise(*shape):
@@ -55,11 +55,11 @@ def test_nothing_matters_for_random_labels():
 def test_shuffling_keeps_gaps_and_values_and_moves_stretches_whole():
     before, order = noise(30, 2, 6), np.random.default_rng(0).permutation(30)
     after = before.copy()
-    pass_on(after, order)
+    _shuffle_observed(after, order)
     assert_array_equal(after[order], before[np.roll(order, 1)])
     before[before > 0.5] = np.nan
     after = before.copy()
-    pass_on(after, order)
+    _shuffle_observed(after, order)
     assert_array_equal(np.isnan(after), np.isnan(before))
     assert_array_equal(np.sort(after, axis=0), np.sort(before, axis=0))
     assert not (after == before).any()

@@ -41,7 +41,7 @@ def test_compare_puts_the_covariates_beside_each_representation(patients):
     assert not any(row.error for row in result)
     assert result["recommend(3)"].score > 0.95
     assert result["RawVectorizer"].width == 6 + 2 + 4
-    assert result.best_pipeline.score(X[:9], y[:9]) > 0.95
+    assert result.pipelines["recommend(3)"].fit(X[:90], y[:90]).score(X[90:], y[90:]) > 0.95
 
 
 def test_importance_and_diagnose_take_such_a_model(patients):

@@ -12,10 +12,10 @@ from tests.inputs import bumps, walks
 @pytest.mark.parametrize(
     ("T", "representations"),
     [
-        (1, ["summaries", "shapelets", "rocket"]),
-        (10, ["summaries", "shapelets", "rocket"]),
-        (11, ["summaries", "shapelets", "rocket"]),
-        (30, ["summaries", "shapelets", "rocket"]),
+        (1, ["linear", "summaries", "shapelets", "rocket"]),
+        (10, ["linear", "summaries", "shapelets", "rocket"]),
+        (11, ["linear", "summaries", "shapelets", "rocket"]),
+        (30, ["linear", "summaries", "shapelets", "rocket"]),
         (100, ["summaries", "rocket", "multirocket", "hydra"]),
     ],
 )

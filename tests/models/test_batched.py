@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 import shortts as st
+from shortts._base import sampling
 from shortts.models import _batched
 from shortts.tabular import _ridge
 from tests.inputs import bumps, walks
@@ -97,7 +98,7 @@ def test_several_outputs_stay_apart():
 
 @pytest.mark.parametrize("kind", [list, pd.Series, lambda X: pd.DataFrame(map(pd.Series, X))])
 def test_a_sampled_fit_sees_the_longest_series(kind, little_memory, monkeypatch):
-    monkeypatch.setattr(_batched, "_SAMPLE_ROWS", 10)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 10)
     X = kind([x[: 6 if row == 77 else 4] for row, x in enumerate(walks(300, 6))])
     parts = [("raw", st.RawVectorizer()), ("scale", st.TableScaler())]
     pipeline = st.BatchedPipeline([*parts, ("model", st.LOORidgeClassifier())])
@@ -113,7 +114,7 @@ def test_sample_weights_reach_the_model(name, streams, request):
     X, y = bumps(120, 8)
     weights = {name: np.repeat([1, 20], 120)}
     pipeline = st.recommend(8, random_state=0)
-    with patch.object(_batched, "lazy_features", wraps=_batched.lazy_features) as lazy_features:
+    with patch.object(_batched, "LazyTable", wraps=_batched.LazyTable) as lazy_table:
         pipeline.fit(np.vstack([X, X]), np.r_[1 - y, y], **weights)
-    assert lazy_features.called == streams
+    assert lazy_table.called == streams
     assert pipeline.score(*bumps(60, 8, seed=1)) > 0.9

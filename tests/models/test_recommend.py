@@ -1,15 +1,18 @@
 import pickle
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline
 
 import shortts as st
+from shortts.panel import _read
 from tests.catalogue import TABLE_MAKERS, make
 from tests.inputs import bumps, walks
 
@@ -25,7 +28,7 @@ def messy_bumps(n_series, n_steps):
 @pytest.mark.parametrize(
     ("low", "high", "name", "holds"),
     [
-        (1, 10, "very short", {st.RawVectorizer, st.NaNSafeDerived}),
+        (1, 10, "very short", {st.RawVectorizer, st.NaNSafeDerived, st.RollingFeatures}),
         (11, 30, "short", {st.RawVectorizer, st.NaNSafeDerived, st.SummaryStats}),
         (31, 200, "medium", {st.Catch22, st.MiniRocket}),
         (201, None, "long", {st.MiniRocket, st.Hydra}),
@@ -152,3 +155,25 @@ def test_large_input_gets_the_same_errors_as_small():
     X[845, 1] = np.inf
     with pytest.raises(ValueError, match="Series 845 contains infinity"):
         st.recommend(3).fit(X, np.arange(3000) % 2)
+
+
+@pytest.mark.parametrize("T", [6, 24])
+@pytest.mark.parametrize("n_series", [60, 1100])
+def test_the_same_steps_are_the_same_model_in_any_pipeline(T, n_series):
+    X, y = walks(n_series, T), np.arange(n_series) % 2
+    ours = st.recommend(T, random_state=0)
+    plain = Pipeline(clone(ours).steps)
+    assert_array_equal(plain.fit(X, y).predict_proba(X), ours.fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize("n_series", [40, 1100])
+@pytest.mark.parametrize(
+    "model", [st.recommend(24), Pipeline(st.recommend(24).steps), st.AutoClassifier()]
+)
+def test_x_is_read_once_in_a_call(model, n_series):
+    X, y = messy_bumps(n_series, 12)
+    with patch.object(_read, "_read_list", wraps=_read._read_list) as reads:
+        model.fit(X, y)
+        assert reads.call_count == 1
+        model.predict(X)
+        assert reads.call_count == 2

@@ -50,14 +50,14 @@ def test_classifier_equals_ridge_classifier_cv(shape, n_classes):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("alpha", [1e-3, 100])
-def test_loo_equals_refitting_with_duplicates_and_constants(shape, alpha):
+def test_loo_equals_refitting_without_the_row_and_its_copies(shape, alpha):
     X, y = problem(shape)
-    X[len(X) // 2 + 1 :] = X[1 : len(X) - len(X) // 2]
     X = np.float32(np.hstack([X, np.full((len(X), 2), 0.1)]))
-    found = st.LOORidgeRegressor(alphas=alpha).fit(X, y).loo_predictions_
-    scaled = StandardScaler().fit_transform(np.float64(X))
-    for row in {0, 1, len(X) - 1}:
-        others = np.arange(len(X)) != row
+    source = np.append(np.arange(len(X)), np.arange(3, len(X), 2))
+    found = st.LOORidgeRegressor(alphas=alpha).fit(X[source], y[source]).loo_predictions_
+    scaled, y = StandardScaler().fit_transform(np.float64(X))[source], y[source]
+    for row in {0, 1, len(source) - 1}:
+        others = source != source[row]
         refit = Ridge(alpha, solver="svd").fit(scaled[others], y[others])
         assert_allclose(found[row], refit.predict(scaled[[row]]).ravel(), atol=1e-6)
 

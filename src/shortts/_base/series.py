@@ -3,29 +3,16 @@
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from shortts._base.estimator import Estimator
 from shortts._base.grid import check_on_grid, shared_grid
+from shortts._base.targets import read_target
+from shortts._runtime.batches import is_dask
 from shortts._typing import Array, SeriesLike
-from shortts.panel import (
-    Padded,
-    Panel,
-    check_pairs,
-    column_names,
-    read_series,
-    read_target,
-    refuse_target_column,
-    stem,
-)
-
-
-def plain_shape(X: SeriesLike, panel: Panel) -> tuple[int, ...] | None:
-    """The shape of X if it is a plain array or frame, and None if it is a list or a Panel."""
-    if isinstance(X, Panel) or not isinstance(panel._storage, Padded):
-        return None
-    return tuple(X.shape if hasattr(X, "shape") else np.asarray(X).shape)
+from shortts.panel import Panel, check_pairs, column_names, read_series, refuse_target_column, stem
 
 
 def _are_text(names: list[Any] | None) -> bool:
@@ -67,17 +54,17 @@ class SeriesEstimator(Estimator):
                 f"series and y has {len(y)} labels. If X is a long table, with a row for each id "
                 "and time, pass it through shortts.from_long first."
             )
-        check_pairs(X, y)
-        refuse_target_column(X, y)
+        check_pairs(panel, y)
+        refuse_target_column(panel._source.container, y)
         if not panel.lengths.any():
             raise ValueError(
                 f"{type(self).__name__}: X is empty: every value is NaN. Fit on observed values."
             )
         return panel
 
-    def _remember_input(self, X: SeriesLike, panel: Panel) -> None:
+    def _remember_input(self, panel: Panel) -> None:
         """Call this last in `fit`: it marks the estimator as fitted."""
-        shape = plain_shape(X, panel)
+        shape, X = panel._source
         self.n_steps_in_ = int(panel.lengths.max())
         self.channel_names_in_ = panel.channel_names
         self.shape_in_, self.grid_in_ = shape, shared_grid(panel)
@@ -88,6 +75,11 @@ class SeriesEstimator(Estimator):
         if _are_text(self.columns_in_):
             self.feature_names_in_ = np.array(self.columns_in_, object)
         self.n_channels_in_ = panel.n_channels
+
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        if version < 2 and self.__sklearn_is_fitted__():
+            self.grid_in_ = None
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_channels_in_")
@@ -101,7 +93,7 @@ class SeriesEstimator(Estimator):
         """X as a Panel, if it is like the training input."""
         self._check_fitted()
         panel = self._as_panel(X)
-        shape = plain_shape(X, panel)
+        shape, X = panel._source
         wrong_width = self.fixed_width_ and shape is not None and shape[-1] != self.n_steps_in_
         if wrong_width or panel.n_channels != self.n_channels_in_:
             raise ValueError(self._shape_message(shape, panel))
@@ -172,10 +164,24 @@ class SeriesPredictor(SeriesEstimator):
         )
         return y if self.__sklearn_tags__().target_tags.multi_output else column_or_1d(y, warn=True)
 
-    def _remember_input(self, X: SeriesLike, panel: Panel) -> None:
+    def _remember_input(self, panel: Panel) -> None:
+        X = panel._source.container
         # scikit-learn expects `array.tolist()` to fix a predictor's width as the array does.
         is_table = isinstance(X, list) and set(map(type, X)) == {list} and np.ndim(X[0]) == 1
         if is_table and panel.lengths.min() == panel.lengths.max():
-            X = panel.values[:, 0]
-            panel = Panel(X)
-        super()._remember_input(X, panel)
+            panel = self._as_panel(panel.values[:, 0])
+        super()._remember_input(panel)
+
+
+def reads_series(step: Any) -> bool:
+    """Whether a Panel serves this estimator as well as the X that it was read from."""
+    if isinstance(step, Pipeline):
+        return reads_series(step.steps[0][1])
+    if isinstance(step, FeatureUnion):
+        return all(part == "drop" or reads_series(part) for _, part in step.transformer_list)
+    return isinstance(step, SeriesEstimator)
+
+
+def read_once(step: Any, X: SeriesLike) -> SeriesLike:
+    """X as a Panel if that spares the parts of `step` from each reading it."""
+    return read_series(X, type(step).__name__) if reads_series(step) and not is_dask(X) else X

@@ -1,12 +1,29 @@
-"""Telling class labels from quantities, and turning them into numbers."""
+"""Reading y, telling class labels from continuous targets, and turning both into numbers."""
+
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
 from shortts._typing import Array
+from shortts.panel import is_missing
 
 TASKS = ("auto", "classification", "regression")
+
+
+def read_target(y: Any, owner: str) -> Array:
+    """y as an array of its natural type. A missing value is an error that names its row."""
+    if y is None:
+        raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
+    # In a list of text, NumPy would turn NaN into the label "nan".
+    values = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.dtype.kind in "fO" and values.ndim and (missing := is_missing(values)).any():
+        raise ValueError(
+            f"Input y contains NaN or a missing label, in row {np.argwhere(missing)[0, 0]}. "
+            "Give that row a target, or leave it out of X and y."
+        )
+    return np.array(values.tolist()) if values.dtype == object else values
 
 
 def holds_classes(y: Array, task: str) -> bool:
@@ -27,7 +44,7 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
     """The classes, and each row's index into them."""
     if y.dtype.kind == "f" and np.isfinite(y).all() and (y != np.round(y)).any():
         raise ValueError(
-            "Unknown label type: continuous. y holds quantities, but this is a classifier. Use a "
+            "Unknown label type: continuous. y is continuous, but this is a classifier. Use a "
             'regressor, such as shortts.recommend(T, task="regression") or shortts.AutoRegressor.'
         )
     check_classification_targets(y)
@@ -37,7 +54,7 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
     return classes, labels
 
 
-def read_quantities(y: Array) -> Array:
+def read_continuous(y: Array) -> Array:
     """y in float64, for a regressor."""
     try:
         y = y.astype(np.float64) if y.dtype.kind in "OUS" else y
@@ -49,8 +66,6 @@ def read_quantities(y: Array) -> Array:
     return check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
 
 
-def class_targets(y: Array) -> tuple[Array, Array, Array]:
-    """The classes, each row's index into them, and targets of +-1: one column for two classes."""
-    classes, labels = encode_classes(y)
-    columns = np.arange(len(classes)) if len(classes) > 2 else [1]
-    return classes, labels, np.where(labels[:, None] == columns, 1.0, -1.0)
+def signed_targets(labels: Array, n_classes: int) -> Array:
+    """A ridge's targets of +-1: a column for each class, or one for two classes."""
+    return np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else 1), 1.0, -1.0)

@@ -1,18 +1,19 @@
 """What all transformers share, and the base of those that turn series into a table."""
 
+import itertools
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from shortts._base.names import channel_labels, check_input_features
-from shortts._base.sampling import rows_to_fit
+from shortts._base.sampling import loaded
 from shortts._base.series import SeriesEstimator
 from shortts._options import check_n_jobs
 from shortts._runtime import dispatch
-from shortts._runtime.batches import is_dask, map_chunks
+from shortts._runtime.batches import map_chunks
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Panel, is_pandas
@@ -20,7 +21,7 @@ from shortts.panel import Block, Panel, is_pandas
 _SMALL_NS = 4e5
 
 
-class _SeriesTransformer(TransformerMixin, SeriesEstimator):
+class SeriesTransformer(TransformerMixin, SeriesEstimator):
     n_jobs: int | None = None
     _dtype: ClassVar[type] = np.float64
 
@@ -38,18 +39,17 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
 
     def fit(self, X: SeriesLike, y: Any = None) -> Self:
         """Learn from the series in X, which may be anything that `as_panel` accepts."""
-        self._fit_panel(X, y)
+        self._fit_and_read(X, y)
         return self
 
-    def _fit_panel(self, X: SeriesLike, y: Any) -> Panel:
+    def _fit_and_read(self, X: SeriesLike, y: Any) -> SeriesLike:
+        """Fit, and return X as a Panel if it is in memory."""
         check_n_jobs(self.n_jobs)
-        if is_dask(X):
-            rows = rows_to_fit(X)
-            X, y = X[rows].compute(), y if y is None else np.asarray(y)[rows]
-        panel = self._read_training(X, y)
+        sample, y = loaded(X, y)
+        panel = self._read_training(sample, y)
         self._fit(panel, y)
-        self._remember_input(X, panel)
-        return panel
+        self._remember_input(panel)
+        return panel if sample is X else X
 
     def _as_one_block(self, X: SeriesLike) -> Block | None:
         """X as a Block, if it is a finite array of the training shape and too small for threads.
@@ -102,27 +102,24 @@ class _SeriesTransformer(TransformerMixin, SeriesEstimator):
         return tags
 
 
-class _Tabulator(_SeriesTransformer):
+class _Tabulator(SeriesTransformer):
     """scikit-learn wraps the methods defined here to give the frames that `set_output` asks for."""
 
     n_features_out_: int
 
     def transform(self, X: SeriesLike) -> Array:
-        if is_dask(X):
-            return map_chunks(self._transform_chunk, X)
+        return map_chunks(self._transform_chunk, X)
+
+    def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
+        return map_chunks(self._transform_chunk, self._fit_and_read(X, y))
+
+    def _transform_chunk(self, X: SeriesLike) -> Array:
         block = self._as_one_block(X)
         if block is None:
             return self._tabulate(self._read(X))
         out = self._allocate((len(X), self.n_features_out_), self._dtype)
         self._fill(block, out)
         return out
-
-    def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
-        panel = self._fit_panel(X, y)
-        return map_chunks(self._transform_chunk, X) if is_dask(X) else self._tabulate(panel)
-
-    def _transform_chunk(self, chunk: Array) -> Array:
-        return self._tabulate(self._read(chunk))
 
     def _tabulate(self, panel: Panel) -> Array:
         return self._run(self._fill, panel, (self.n_features_out_,), self._dtype)
@@ -148,20 +145,39 @@ def _with_ids(table: Any, X: SeriesLike) -> Any:
     return table
 
 
+class Feature(NamedTuple):
+    """An output column, and the part of a series that it is computed from."""
+
+    name: str
+    channel: int | None = None  # None if it may draw on several.
+    span: slice = slice(None)  # The steps. Negative bounds count from the series' end.
+
+
 class SeriesToTable(_KeepsIds, _Tabulator):
     """Base class of the transformers that give one row of features for each series.
 
-    A subclass supplies `_fit` (which sets `n_features_out_`), `_fill` and `_column_names`.
+    A subclass supplies `_fit` (which sets `n_features_out_`), `_fill` and `_features`.
     """
 
-    def _column_names(self) -> Iterable[str]:
+    def _features(self) -> Iterable[Feature]:
         raise NotImplementedError
 
-    def _for_each_channel(self, features: Iterable[str]) -> list[str]:
-        features = list(features)
-        return [f"{label}__{name}" for label in self._channel_labels() for name in features]
+    def _for_each_channel(
+        self, names: Iterable[str], spans: Iterable[slice] | None = None
+    ) -> list[Feature]:
+        parts = list(zip(names, spans or itertools.repeat(slice(None)), strict=False))
+        labels = enumerate(self._channel_labels())
+        return [Feature(f"{x}__{name}", c, span) for c, x in labels for name, span in parts]
+
+    def describe_features(self) -> list[Feature]:
+        """The ``name`` of each output column, and the ``channel`` and ``span`` that it reads.
+
+        The channel is a position, or None if there may be several. The span is a slice of steps.
+        """
+        self._check_fitted()
+        return list(self._features())
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The name of each output column."""
         self._check_input_features(input_features)
-        return np.array(list(self._column_names()), object)
+        return np.array([feature.name for feature in self._features()], object)

@@ -1,4 +1,4 @@
-"""Finding and bridging missing values, and stretching series to one length."""
+"""Finding and interpolating missing values, and resampling series to one length."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def measure(values: Array, lengths: Array, conditions: Array) -> None:
 
 
 @inline
-def _bridge_channel(x: Array, length: int, default: float, out: Array) -> None:
+def _interpolate_channel(x: Array, length: int, default: float, out: Array) -> None:
     previous = -1
     for t in range(length):
         out[t] = value = x[t]
@@ -46,14 +46,14 @@ def _bridge_channel(x: Array, length: int, default: float, out: Array) -> None:
         out[t] = np.nan if t >= length else x[previous] if previous >= 0 else default
 
 
-def bridge(values: Array, lengths: Array, defaults: Array, out: Array) -> None:
+def interpolate(values: Array, lengths: Array, defaults: Array, out: Array) -> None:
     """Interpolate gaps, hold the nearest value at the ends, and fill empty channels."""
     for i in range(len(values)):
         for c in range(values.shape[1]):
-            _bridge_channel(values[i, c], lengths[i], defaults[c], out[i, c])
+            _interpolate_channel(values[i, c], lengths[i], defaults[c], out[i, c])
 
 
-def stretch(values: Array, lengths: Array, out: Array) -> None:
+def resample(values: Array, lengths: Array, out: Array) -> None:
     """Resample each series linearly to the width of `out`, keeping its first and last value."""
     n_steps = out.shape[2]
     for i in range(len(values)):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from shortts._runtime.dispatch import on_one_thread
@@ -13,7 +14,7 @@ from shortts._typing import Array
 
 # A NumPy array, a LazyTable or a Dask array. All have a shape and give rows by index.
 Table: TypeAlias = Any
-State = TypeVar("State")
+Total = TypeVar("Total")
 
 # The values in a block of rows that is read at once.
 BLOCK_SIZE = 2**22
@@ -46,6 +47,26 @@ class LazyTable:
         return block if block.dtype in (np.float32, np.float64) else block.astype(np.float64)
 
 
+def count_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def take_rows(X: Any, rows: slice | Array) -> Any:
+    """Some rows of any container, in memory."""
+    if isinstance(X, list | tuple):
+        return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
+    if nw.dependencies.is_pyarrow_table(X) and not isinstance(rows, slice):
+        return X.take(rows)
+    return np.asarray(X[rows]) if is_dask(X) else getattr(X, "iloc", X)[rows]
+
+
+def subset(table: Table, rows: Array) -> Table:
+    """Some rows of a table, which are as lazy as it is."""
+    if isinstance(table, LazyTable):
+        return LazyTable(lambda some: table[rows[some]], len(rows))
+    return table[rows]
+
+
 def in_memory(table: Table) -> Array:
     """The whole table as an array."""
     if not isinstance(table, LazyTable):
@@ -56,6 +77,13 @@ def in_memory(table: Table) -> Array:
     return out
 
 
+def for_each_row(function: Callable[[Any], Array], X: Any) -> Array:
+    """A function that gives a little for each row, without loading a lazy X at once."""
+    if isinstance(X, LazyTable):
+        return np.concatenate([function(X[rows]) for rows in spans(*X.shape)])
+    return np.asarray(map_chunks(function, X))
+
+
 def by_rows(array: Any) -> Any:
     """A Dask array whose chunks hold whole rows."""
     if np.isnan(array.shape).any():
@@ -63,8 +91,11 @@ def by_rows(array: Any) -> Any:
     return array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
 
 
-def map_chunks(function: Callable[[Array], Any], array: Any) -> Any:
-    """The lazy result of `function` on each chunk of a Dask array's rows."""
+def map_chunks(function: Callable[[Any], Any], array: Any) -> Any:
+    """`function(array)`, or for a Dask array the lazy result on each chunk of its rows."""
+    if not is_dask(array):
+        return function(array)
+
     import dask
     import dask.array
 
@@ -81,10 +112,10 @@ def map_chunks(function: Callable[[Array], Any], array: Any) -> Any:
 
 def fold_rows(
     table: Table,
-    add: Callable[..., State],
-    merge: Callable[[State, State], State],
+    add: Callable[..., Total],
+    merge: Callable[[Total, Total], Total],
     *per_row: Array,
-) -> State:
+) -> Total:
     """Fold `add(state, block, *per_row's blocks)` over the rows, from a state of None.
 
     The chunks of a Dask array are folded where they lie, and `merge` joins their states.

@@ -24,7 +24,7 @@ def collect(X: SeriesLike, name: str) -> Collection:
     """Read X, which messages call `name`. Gaps are interpolated."""
     panel = read_series(X, name)
     if panel._has_gaps:
-        panel = _bridged(panel, name)
+        panel = _interpolated(panel, name)
     storage, lengths = panel._storage, panel.lengths
     order = lengths.argsort(kind="stable")
     values = np.ascontiguousarray(storage.array, np.float64)
@@ -35,10 +35,10 @@ def collect(X: SeriesLike, name: str) -> Collection:
     )
 
 
-def _bridged(panel: Panel, name: str) -> Panel:
+def _interpolated(panel: Panel, name: str) -> Panel:
     series: list[Array] = []
     for block in panel.blocks():
-        values = block.bridged(np.full(panel.n_channels, np.nan)).values
+        values = block.interpolated(np.full(panel.n_channels, np.nan)).values
         if len(empty := np.argwhere(np.isnan(values[:, :, 0]))):
             row, channel = empty[0]
             raise ValueError(

@@ -10,10 +10,12 @@ from shortts.features._minirocket.transformer import MiniRocket
 from shortts.features._quant import VIEWS, Quant
 from shortts.features._raw import RawVectorizer
 from shortts.features._rocket import Rocket
+from shortts.features._rolling import RollingFeatures
 from shortts.features._shapelets import Shapelets
 from shortts.features._summary import NaNSafeDerived, SummaryStats
 from shortts.features._ts2vec.transformer import TS2Vec
 from shortts.features._tsfresh import TSFresh
+from shortts.features._union import SeriesUnion
 
 __all__ = [
     "VIEWS",
@@ -28,6 +30,8 @@ __all__ = [
     "Quant",
     "RawVectorizer",
     "Rocket",
+    "RollingFeatures",
+    "SeriesUnion",
     "Shapelets",
     "SummaryStats",
     "TS2Vec",

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from shortts._base.transformers import SeriesToTable
+from shortts._base.moments import channel_moments
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels.catch22 import autocovariance
 from shortts._kernels.catch22 import features as catch22
 from shortts._kernels.catch22.table import FEATURES
@@ -13,7 +14,6 @@ from shortts._options import check_flag, check_number
 from shortts._runtime import dispatch
 from shortts._runtime.memory import check_fits
 from shortts._typing import Array
-from shortts.filters import channel_moments
 from shortts.panel import Block, Panel
 
 CATCH22_NAMES = FEATURES[:22]
@@ -94,7 +94,7 @@ class Catch22(SeriesToTable):
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        block = block.bridged(self.channel_mean_)
+        block = block.interpolated(self.channel_mean_)
         fill_catch22(block.values, np.zeros(1, np.int64), block.lengths[:, None, None], out)
         if self.fill_value is not None:
             out[np.isnan(out)] = self.fill_value
@@ -102,5 +102,5 @@ class Catch22(SeriesToTable):
     def _row_ns(self, n_steps: float) -> float:
         return self.n_channels_in_ * catch22_ns(n_steps)
 
-    def _column_names(self) -> list[str]:
+    def _features(self) -> list[Feature]:
         return self._for_each_channel(self.features_)

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from shortts._base.moments import channel_moments
 from shortts._base.transformers import SeriesToTable
 from shortts._options import check_flag
 from shortts._typing import Array
-from shortts.filters import channel_moments
 from shortts.panel import Block, Panel
 
 # Sums of values up to this size stay finite in float32.
@@ -26,7 +26,7 @@ class Convolutional(SeriesToTable):
 
     def _series(self, block: Block) -> tuple[Array, Array]:
         """The block as the kernels take it, and its lengths."""
-        _, values, lengths, _ = block.bridged(self.channel_mean_)
+        _, values, lengths, _ = block.interpolated(self.channel_mean_)
         if self.standardize:
             values = values - self.channel_mean_[:, None]
             values *= 1 / self.channel_scale_[:, None]

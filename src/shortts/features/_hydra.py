@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.transformers import Feature
 from shortts._kernels import hydra
 from shortts._kernels.simd import tile_of
 from shortts._options import check_integer, make_rng
@@ -102,8 +103,10 @@ class Hydra(Convolutional):
     def _row_ns(self, n_steps: float) -> float:
         return self.n_features_out_ * n_steps / 25
 
-    def _column_names(self) -> Iterable[str]:
+    def _features(self) -> Iterable[Feature]:
         n_dilations, n_views, n_groups, n_kernels, _ = self.weights_.shape
         views, counts = ("value", "diff")[:n_views], ("max", "min")
         parts = product(range(n_dilations), views, counts, range(n_groups), range(n_kernels))
-        return (f"hydra__d{2**e}_{view}_{count}_g{g}_k{k}" for e, view, count, g, k in parts)
+        return (
+            Feature(f"hydra__d{2**e}_{view}_{count}_g{g}_k{k}") for e, view, count, g, k in parts
+        )

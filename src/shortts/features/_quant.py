@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
+from shortts._base.moments import channel_moments
 from shortts._base.names import make_unique
-from shortts._base.transformers import SeriesToTable
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import gaps, quant, quantiles
 from shortts._options import check_integer
 from shortts._runtime import dispatch
 from shortts._typing import Array
-from shortts.filters import channel_moments
 from shortts.panel import Block, Panel
 
 VIEWS = ("value", "diff", "diff2", "spectrum")
@@ -44,7 +44,7 @@ def at_length(block: Block, n_steps: int) -> Array:
     if block.values.shape[2] == n_steps and block.lengths.min() == n_steps:
         return block.values
     values = np.empty((*block.values.shape[:2], n_steps))
-    dispatch.call(gaps.stretch, block.values, block.lengths, out=values)
+    dispatch.call(gaps.resample, block.values, block.lengths, out=values)
     return values
 
 
@@ -106,7 +106,7 @@ class Quant(SeriesToTable):
         self.n_features_out_ = panel.n_channels * int(self.intervals_[:, 3].sum())
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.bridged(self.channel_mean_), self.n_steps_in_)
+        values = at_length(block.interpolated(self.channel_mean_), self.n_steps_in_)
         spectra = fft.rfft(values, workers=1).view(np.float64)
         plan = _make_plan(self.intervals_.tobytes())
         dispatch.call(quant.transform, values, spectra, *plan, out=out)
@@ -114,10 +114,13 @@ class Quant(SeriesToTable):
     def _row_ns(self, n_steps: float) -> float:
         return 2.0 * self.n_features_out_
 
-    def _column_names(self) -> list[str]:
-        names = (
-            f"{VIEWS[view]}_{start}-{stop}_{'median' if count == 1 else f'q{q}'}"
-            for view, start, stop, count in self.intervals_.tolist()
-            for q in range(count)
-        )
-        return self._for_each_channel(make_unique(names))
+    def _features(self) -> list[Feature]:
+        names: list[str] = []
+        spans = []
+        for view, start, stop, count in self.intervals_.tolist():
+            kinds = [f"q{q}" for q in range(count)] if count > 1 else ["median"]
+            names += (f"{VIEWS[view]}_{start}-{stop}_{kind}" for kind in kinds)
+            # A difference reaches further steps, and the first is also smoothed over five.
+            reach = slice(max(start - 2 * (view == 1), 0), stop + (0, 3, 2, 0)[view])
+            spans += [slice(None) if VIEWS[view] == "spectrum" else reach] * count
+        return self._for_each_channel(make_unique(names), spans)

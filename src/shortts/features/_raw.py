@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from shortts._base.transformers import SeriesToTable
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import raw
 from shortts._options import check_choice, check_integer
 from shortts._runtime import dispatch
@@ -68,12 +68,11 @@ class RawVectorizer(SeriesToTable):
             return
         dispatch.call(raw.flatten, block.values, block.lengths, self.length_, right, out=out)
 
-    def _column_names(self) -> list[str]:
-        if self.align == "left":
-            steps = [f"t{t}" for t in range(self.length_)]
-        else:
-            steps = [f"lag{lag}" for lag in reversed(range(self.length_))]
-        return self._for_each_channel(steps) + ["length"] * self.has_length_column_
+    def _features(self) -> list[Feature]:
+        steps = range(self.length_) if self.align == "left" else range(-self.length_, 0)
+        names = (f"t{t}" if t >= 0 else f"lag{-1 - t}" for t in steps)
+        columns = self._for_each_channel(names, [slice(t, t + 1 or None) for t in steps])
+        return columns + [Feature("length")] * self.has_length_column_
 
     def inverse_transform(self, X: Any) -> Any:
         """Recover the series: an array if the training X was a plain one, otherwise a Panel.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.transformers import Feature
 from shortts._kernels import summary
 from shortts._kernels.rockets import rocket
 from shortts._options import check_flag, check_integer, make_rng
@@ -100,7 +101,7 @@ class Rocket(Convolutional):
     def _series(self, block: Block) -> tuple[Array, Array]:
         if not self.normalize:
             return super()._series(block)
-        _, values, lengths, _ = block.bridged(self.channel_mean_)
+        _, values, lengths, _ = block.interpolated(self.channel_mean_)
         moments = np.empty((len(values), 2 * values.shape[1]))
         whole_series = np.array([[0, values.shape[2]]])
         dispatch.call(summary.transform, values, whole_series, _MEAN_AND_STD, out=moments)
@@ -117,5 +118,9 @@ class Rocket(Convolutional):
     def _row_ns(self, n_steps: float) -> float:
         return self.n_features_out_ * (0.5 + n_steps / 20)
 
-    def _column_names(self) -> Iterable[str]:
-        return (f"rocket__k{k}_{name}" for k in range(len(self.sizes_)) for name in ("ppv", "max"))
+    def _features(self) -> Iterable[Feature]:
+        return (
+            Feature(f"rocket__k{k}_{name}")
+            for k in range(len(self.sizes_))
+            for name in ("ppv", "max")
+        )

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import SHORT, VERY_SHORT
+from shortts._base.transformers import Feature
 from shortts._kernels import shapelets
 from shortts._options import check_integer, make_rng
 from shortts._runtime import dispatch
@@ -83,7 +85,7 @@ class Shapelets(Convolutional):
         count = self.n_features_out_ = check_integer("n_shapelets", self.n_shapelets, 1, 10**6)
         rng, n_steps = make_rng(self.random_state), int(panel.lengths.max())
         if self.resolution is None:
-            self.resolution_ = 1 + (n_steps <= 30) + (n_steps <= 10)
+            self.resolution_ = 1 + (n_steps <= SHORT) + (n_steps <= VERY_SHORT)
         else:
             self.resolution_ = check_integer("resolution", self.resolution, 1, 16)
         self._fit_units(panel)
@@ -136,6 +138,6 @@ class Shapelets(Convolutional):
     def _row_ns(self, n_steps: float) -> float:
         return self.n_features_out_ * (1 + self._points(n_steps) / 10)
 
-    def _column_names(self) -> Iterable[str]:
+    def _features(self) -> Iterable[Feature]:
         kinds = ("shape" if centred else "value" for centred in self.centred_)
-        return (f"shapelet__s{k}_{kind}" for k, kind in enumerate(kinds))
+        return (Feature(f"shapelet__s{k}_{kind}") for k, kind in enumerate(kinds))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shortts._base.transformers import SeriesToTable
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import summary
 from shortts._options import check_choices
 from shortts._runtime import dispatch
@@ -25,7 +25,7 @@ class _ChannelStatistics(SeriesToTable):
         codes = np.array([summary.STATISTICS.index(name) for name in self.statistics_])
         dispatch.call(summary.transform, block.values, whole_series, codes, out=out)
 
-    def _column_names(self) -> list[str]:
+    def _features(self) -> list[Feature]:
         return self._for_each_channel(self.statistics_)
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import joblib
 import numpy as np
 
+from shortts._base.moments import channel_moments
 from shortts._base.names import channel_labels
-from shortts._base.transformers import SeriesToTable
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._options import check_choice
 from shortts._runtime import dispatch
 from shortts._runtime.extras import require
 from shortts._typing import Array
-from shortts.filters import channel_moments
 from shortts.panel import Block, Panel
 
 # The name of each set's settings, and the channels that repay starting a process for it.
@@ -87,7 +87,7 @@ class TSFresh(SeriesToTable):
         self.n_features_out_ = panel.n_channels * len(self.features_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        block = block.bridged(self.channel_mean_)
+        block = block.interpolated(self.channel_mean_)
         pairs = zip(block.values, block.lengths, strict=True)
         channels = [x[:length] for series, length in pairs for x in series]
         # tsfresh holds a tuple for every number, so it gets a few channels at a time.
@@ -105,6 +105,6 @@ class TSFresh(SeriesToTable):
     def _row_ns(self, n_steps: float) -> float:
         return 0  # Threads would only wait for each other.
 
-    def _column_names(self) -> list[str]:
+    def _features(self) -> list[Feature]:
         names = [name.replace('"', "") for name in self.features_]
         return self._for_each_channel(channel_labels(names, len(names)))

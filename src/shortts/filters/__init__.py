@@ -1,6 +1,6 @@
 """Transformers from series to series."""
 
-from shortts.filters._channel_scaler import ChannelScaler, channel_moments
+from shortts.filters._channel_scaler import ChannelScaler
 from shortts.filters._differences import Derivative, Difference
 from shortts.filters._ema import EMA
 from shortts.filters._fourier import Fourier
@@ -16,5 +16,4 @@ __all__ = [
     "Difference",
     "Fourier",
     "SeriesToSeries",
-    "channel_moments",
 ]

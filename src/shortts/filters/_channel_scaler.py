@@ -4,24 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from shortts._kernels import moments
-from shortts._runtime import dispatch
+from shortts._base.moments import channel_moments
 from shortts._typing import Array, SeriesLike
 from shortts.filters._series_to_series import SeriesToSeries
 from shortts.panel import Block, Panel
-
-
-def channel_moments(panel: Panel) -> tuple[Array, Array]:
-    """Each channel's mean and deviation over its observed values: 0 and 1 where it has none."""
-    origins, units = np.full(panel.n_channels, np.nan), np.zeros(panel.n_channels)
-    sums = np.zeros((panel.n_channels, *moments.SUMS_SHAPE))
-    for block in panel.blocks():
-        dispatch.call(moments.accumulate, block.values, block.lengths, out=(origins, units, sums))
-    count, total, squares = sums.sum(axis=2).T
-    count = np.maximum(count, 1)
-    shift = total / count
-    scale = units * np.sqrt(np.maximum(squares / count - shift**2, 0))
-    return np.where(np.isnan(origins), 0, origins + units * shift), np.where(scale > 0, scale, 1)
 
 
 class ChannelScaler(SeriesToSeries):
@@ -67,4 +53,4 @@ class ChannelScaler(SeriesToSeries):
             np.multiply(block.values, self.scale_[:, None], out=out)
             out += self.mean_[:, None]
 
-        return self._map(fill, X, self._read(X))
+        return self._map(fill, self._read(X))

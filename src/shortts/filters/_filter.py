@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from shortts._base.moments import channel_moments
 from shortts._typing import Array
-from shortts.filters._channel_scaler import channel_moments
 from shortts.filters._series_to_series import SeriesToSeries
 from shortts.panel import Block, Panel
 
@@ -24,7 +24,7 @@ class Filter(SeriesToSeries):
         self.channel_mean_, _ = channel_moments(panel)
 
     def _fill(self, block: Block, out: Array) -> None:
-        self._filter(block.bridged(self.channel_mean_), out)
+        self._filter(block.interpolated(self.channel_mean_), out)
 
     def _row_ns(self, n_steps: float) -> float:
         return 0.5 * self.n_channels_in_ * n_steps

@@ -70,7 +70,7 @@ class _Piecewise(Filter):
             levels = self._levels(block.values)
             dispatch.call(piecewise.expand, levels, block.lengths, steps[block.rows], out=out)
 
-        return self._build(fill, X, panel, int(steps.max(initial=1)), steps, np.float64)
+        return self._build(fill, panel, int(steps.max(initial=1)), steps, np.float64)
 
     def _original_lengths(self, panel: Panel, lengths: Any) -> Array:
         counts = panel.lengths

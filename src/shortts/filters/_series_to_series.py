@@ -5,11 +5,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shortts._base.series import plain_shape
-from shortts._base.transformers import _SeriesTransformer
+from shortts._base.transformers import SeriesTransformer
 from shortts._kernels import padding
 from shortts._runtime import dispatch
-from shortts._runtime.batches import is_dask, map_chunks
+from shortts._runtime.batches import map_chunks
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Block, Found, Packed, Panel, is_pandas
 
@@ -24,7 +23,7 @@ def _and_pad(fill: Fill, lengths: Array) -> Fill:
     return fill_and_pad
 
 
-class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Base class of the transformers that give series, to be chained before a representation.
 
     The output is of the input's kind: an array of the same rank for an array, a frame with the same
@@ -45,11 +44,12 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
 
     def transform(self, X: SeriesLike) -> Any:
         """Transform each series."""
-        if is_dask(X):
-            return map_chunks(self.transform, X)
+        return map_chunks(self._transform_chunk, X)
+
+    def _transform_chunk(self, X: SeriesLike) -> Any:
         block = self._as_one_block(X)
         if block is None:
-            return self._map(self._fill, X, self._read(X))
+            return self._map(self._fill, self._read(X))
         n_series, n_channels, n_steps = block.values.shape
         out = self._allocate((n_series, n_channels, self._length_out(n_steps)), self._dtype_out())
         self._fill(block, out)
@@ -57,20 +57,19 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
         """Fit and transform, reading X once."""
-        panel = self._fit_panel(X, y)
-        return self.transform(X) if is_dask(X) else self._map(self._fill, X, panel)
+        return self.transform(self._fit_and_read(X, y))
 
-    def _map(self, fill: Fill, X: SeriesLike, panel: Panel) -> Any:
+    def _map(self, fill: Fill, panel: Panel) -> Any:
         width_in = panel.shape[2]
         width = int(self._length_out(width_in))
         lengths = None if panel.lengths.min() == width_in else self._length_out(panel.lengths)
-        return self._build(fill, X, panel, width, lengths, self._dtype_out())
+        return self._build(fill, panel, width, lengths, self._dtype_out())
 
     def _build(
-        self, fill: Fill, X: SeriesLike, panel: Panel, width: int, lengths: Array | None, dtype: Any
+        self, fill: Fill, panel: Panel, width: int, lengths: Array | None, dtype: Any
     ) -> Any:
-        """Series of the given `lengths`, or all of `width` steps, in a container like X."""
-        shape = plain_shape(X, panel)
+        """Series of the given `lengths`, or all of `width` steps, in the panel's source's kind."""
+        shape, X = panel._source
         out: Array | Found
         if lengths is None or lengths.min() == width:
             out = self._run(fill, panel, (panel.n_channels, width), dtype)
@@ -85,7 +84,7 @@ class SeriesToSeries(_SeriesTransformer, auto_wrap_output_keys=None):  # type: i
         if not is_pandas(X):
             return out[:, 0]
         columns = X.columns if self._keeps_times else None
-        return type(X)(out[:, 0], index=X.index, columns=columns, copy=False)
+        return type(X)(out[:, 0], index=panel.ids, columns=columns, copy=False)
 
     def _run_packed(self, fill: Fill, panel: Panel, lengths: Array) -> Found:
         """Lay the output end to end, so that one long series pads no others."""

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from shortts.inspection._candidates import BASELINE
-from shortts.inspection._report import Note, Report, Table, count, number_format, percent
+from shortts.inspection._report import Note, Report, TextTable, count, number_format, percent
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,13 @@ class Comparison(Report):
 
         return pd.DataFrame(map(asdict, self.rows)).set_index("name")
 
-    def _parts(self) -> Iterator[Table | Note]:
+    def _parts(self) -> Iterator[TextTable | Note]:
         folds = count(len(self.rows[0].fold_scores), "fold")
         yield Note(f"Best: {self.best_name}.", f"{self.task.capitalize()}, {folds}.")
         style = number_format(row.score for row in self.rows if row.error is None)
         header = ["candidate", self.scoring, "std", "gap to best", "seconds", "width", "NaN"]
         cells = [self._cells(row, style) for row in self.rows]
-        yield Table([*header, "constant"], cells, "<>><>>>>")
+        yield TextTable([*header, "constant"], cells, "<>><>>>>")
         if self[BASELINE].within_noise and sum(not row.error for row in self.rows) > 1:
             yield Note("No candidate clearly beats the baseline,", "which ignores the series.")
         yield from (Note(f"{row.name} failed.", row.error) for row in self.rows if row.error)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.moments import channel_moments
 from shortts._typing import Array, SeriesLike
-from shortts.filters import channel_moments
 from shortts.inspection import _mistakes as mistakes
 from shortts.inspection._features import SAMPLE_SIZE, is_estimator
 from shortts.inspection._inputs import series_of, shaped_like, target_for
-from shortts.inspection._report import Note, Report, Table, count, percent
+from shortts.inspection._report import Note, Report, TextTable, count, percent
 from shortts.inspection._trace import Trace
 from shortts.models import Regime, regime
 from shortts.panel import Panel, channel_names
@@ -55,7 +55,7 @@ class Diagnosis(Report):
     channel_gaps: Array
     channel_flat: Array
 
-    def _parts(self) -> Iterator[Table | Note]:
+    def _parts(self) -> Iterator[TextTable | Note]:
         shortest, longest = int(self.lengths.min()), int(self.lengths.max())
         steps = count(longest, "step")
         if shortest < longest:
@@ -71,7 +71,7 @@ class Diagnosis(Report):
         rows = [self._cells(c) for c in range(min(n_channels, _SHOWN_CHANNELS))]
         if n_channels > len(rows):
             rows.append([f"and {n_channels - len(rows):,} more", *[""] * 4])
-        yield Table(["channel", "mean", "std", "missing", "flat"], rows, "<>>>>")
+        yield TextTable(["channel", "mean", "std", "missing", "flat"], rows, "<>>>>")
         for kind, problem, remedy in self.findings:
             yield Note(f"{kind.capitalize()}:", f"{problem} Remedy: {remedy}")
         if not self.findings:

@@ -13,7 +13,7 @@ from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.inspection._inputs import read_scoring, series_of, shaped_like, target_for
 from shortts.inspection._jobs import run_jobs
-from shortts.inspection._report import Note, Report, Table, number_format
+from shortts.inspection._report import Note, Report, TextTable, number_format
 from shortts.panel import Panel, channel_names
 
 _BAR_LENGTH = 20
@@ -65,20 +65,20 @@ class Importance(Report):
             table[:-1, :-1] = self.by_cell
         return pd.DataFrame(table, [*self.channel_names, "all"], [*self._steps(), "all"])
 
-    def _parts(self) -> Iterator[Table | Note]:
+    def _parts(self) -> Iterator[TextTable | Note]:
         score = format(self.score, number_format([self.score]))
         yield Note(f"Fall in {self.scoring}", f"from {score} when values are shuffled.")
         yield _bars("channel", list(self.channel_names), self.by_channel, self.by_channel_std)
         yield _bars("step", self._steps(), self.by_step, self.by_step_std)
 
 
-def _bars(kind: str, labels: list[str], means: Array, deviations: Array) -> Table:
+def _bars(kind: str, labels: list[str], means: Array, deviations: Array) -> TextTable:
     style, longest = number_format(means), means.max() if means.max() > 0 else 1
     rows = [
         [label, format(mean, style), format(std, style), "█" * round(_BAR_LENGTH * mean / longest)]
         for label, mean, std in zip(labels, means.tolist(), deviations.tolist(), strict=True)
     ]
-    return Table([kind, "fall", "std", ""], rows, "<>><")
+    return TextTable([kind, "fall", "std", ""], rows, "<>><")
 
 
 def importance(
@@ -198,12 +198,12 @@ def _score_shuffled(
     original, scores = panel.values, []
     for seed in seeds:
         values = original.copy()
-        pass_on(values[where], np.random.default_rng(seed).permutation(len(values)))
+        _shuffle_observed(values[where], np.random.default_rng(seed).permutation(len(values)))
         scores.append(float(scorer(model, shaped_like(X, panel, values), y)))
     return scores
 
 
-def pass_on(values: Array, order: Array) -> None:
+def _shuffle_observed(values: Array, order: Array) -> None:
     """Move each observed value to the next series in `order` that is observed there too.
 
     One order serves all channels and steps, so a stretch of values travels together if it can.

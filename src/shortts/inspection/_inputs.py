@@ -6,10 +6,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.metrics import get_scorer
 
-from shortts._base.series import plain_shape
+from shortts._base.targets import read_target
 from shortts._typing import Array, SeriesLike
 from shortts.inspection._static import Covariates
-from shortts.panel import Panel, as_panel, check_order, column_names, is_pandas, read_target
+from shortts.panel import Panel, as_panel, check_order, column_names, is_pandas, plain_shape
 
 
 def series_of(X: SeriesLike) -> Panel:

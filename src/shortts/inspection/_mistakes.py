@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from shortts._base.lengths import MEDIUM, SHORT
+from shortts._base.moments import channel_moments
 from shortts._base.transformers import SeriesToTable
 from shortts._typing import Array, SeriesLike
 from shortts.features import Convolutional, RawVectorizer
-from shortts.filters import channel_moments
 from shortts.inspection._features import TableHealth, as_table
 from shortts.inspection._report import count, percent
 from shortts.inspection._trace import LEARNED, PRETRAINED, REDUCER, Stage, Trace, is_named, parts_of
 from shortts.panel import Panel, as_panel, column_names, repeated_measures
 
-# The longest series whose level and size are much of their information, and that TS2Vec wastes.
-_SHORT, _NOT_LONG = 30, 200
 # Columns for each channel: from catch22's up is wide, and ten values with a few more are few.
 _WIDE, _FEW = 20, 16
 _MOST_DEAD = 0.2
@@ -48,7 +47,7 @@ def in_series(sample: Panel, n_steps: int) -> Iterator[Finding]:
     """What was done to the series before they came here."""
     if padded := _describe_padding(sample):
         yield _padding(padded)
-    if n_steps <= _SHORT and _looks_standardized(sample.values):
+    if n_steps <= SHORT and _looks_standardized(sample.values):
         yield _standardized("Each series has been scaled on its own")
 
 
@@ -56,7 +55,7 @@ def in_pipeline(pipeline: Any, trace: Trace, sample: Panel, n_steps: int) -> Ite
     for stage in trace.stages:
         yield from _in_stage(stage, sample)
     yield from _in_embeddings(pipeline, sample, n_steps)
-    if n_steps <= _SHORT and trace.stages and trace.ends and _ignores_size(*trace.ends):
+    if n_steps <= SHORT and trace.stages and trace.ends and _ignores_size(*trace.ends):
         yield _standardized("The pipeline scales each series on its own")
 
 
@@ -105,7 +104,7 @@ def _in_embeddings(pipeline: Any, sample: Panel, n_steps: int) -> Iterator[Findi
     frozen = [p for part in parts if isinstance(part, FrozenEstimator) for p in parts_of(part)]
     for part in parts:
         is_learned, problem = is_named(part, LEARNED), None
-        if is_learned and n_steps <= _NOT_LONG:
+        if is_learned and n_steps <= MEDIUM:
             yield Finding(
                 "embedding of short series",
                 f"{_name(part)} learns from the context within long series, and these have at "

@@ -5,10 +5,12 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from shortts._runtime.pickling import Stored
+
 _WIDTH = 100
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Rows of text under a header. `align` has "<" or ">" for each column."""
 
     header: Sequence[str]
@@ -47,10 +49,10 @@ class Note(NamedTuple):
         return f"<p><strong>{_escape(self.lead)}</strong> {_escape(self.body)}</p>"
 
 
-class Report:
+class Report(Stored):
     """Base class of the results that show as notes and tables."""
 
-    def _parts(self) -> Iterable[Table | Note]:
+    def _parts(self) -> Iterable[TextTable | Note]:
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from shortts._options import check_flag
 from shortts._typing import Array
 from shortts.io import _steps, _times
 from shortts.io._long_roles import check_roles, refuse_fixed_channels, refuse_row_names
-from shortts.io._table import Groups, Table, Times, is_blank, listed
+from shortts.io._table import Groups, SourceTable, Times, is_blank, listed
 from shortts.panel import Origin, Panel, with_static
 
 
@@ -89,7 +89,7 @@ def from_long(
         "static": listed(static),
         "values": listed(values),
     }
-    source = Table(table, roles)
+    source = SourceTable(table, roles)
     if values is None:
         taken = {name for names in roles.values() for name in names}
         roles["values"] = [name for name in source.frame.columns if name not in taken]
@@ -114,7 +114,7 @@ def from_long(
 
 
 def _read_series(
-    source: Table,
+    source: SourceTable,
     roles: dict[str, list[Any]],
     series: Groups,
     channels: Any,
@@ -172,7 +172,9 @@ def _read_series(
     return panel
 
 
-def _read_variables(source: Table, column: Any, channels: Any) -> tuple[list[str], Array, Any]:
+def _read_variables(
+    source: SourceTable, column: Any, channels: Any
+) -> tuple[list[str], Array, Any]:
     """The channels' names, the channel of each row that is kept, and those rows."""
     groups = source.keys([column], "variable")
     found = list(map(str, source.column(column)[groups.first_rows].to_list()))
@@ -225,7 +227,7 @@ def _place_on_grid(times: Times, grid: Any, column: Any) -> Times:
     return times._replace(values=points, ranks=places[times.ranks])
 
 
-def _repeat_message(source: Table, roles: dict[str, list[Any]], rows: Array) -> str:
+def _repeat_message(source: SourceTable, roles: dict[str, list[Any]], rows: Array) -> str:
     where = source.describe(roles["id"] + roles["time"] + roles["variable"], rows[0])
     message = (
         f"Rows {rows[0]} and {rows[1]} (counting from 0) both have {where}, but a series has one "
@@ -238,7 +240,7 @@ def _repeat_message(source: Table, roles: dict[str, list[Any]], rows: Array) -> 
 
 
 def _fixed_rows(
-    source: Table, name: Any, role: str, roles: dict[str, list[Any]], series: Groups
+    source: SourceTable, name: Any, role: str, roles: dict[str, list[Any]], series: Groups
 ) -> Array:
     """For each series, a row that has its one value of a column, if any row has."""
     groups, rows = source.groups(name), series.first_rows

@@ -43,7 +43,7 @@ def refuse_target_in(roles: Mapping[str, list[Any]], *inputs: str) -> None:
             )
 
 
-class Table:
+class SourceTable:
     """A frame in which each of `roles`, such as {"id": [...]}, has found its columns."""
 
     def __init__(self, table: Any, roles: Mapping[str, list[Any]]) -> None:

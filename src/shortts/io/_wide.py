@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortts._runtime.memory import allocate
-from shortts.io._table import Table, is_blank, listed, refuse_target_in
+from shortts.io._table import SourceTable, is_blank, listed, refuse_target_in
 from shortts.panel import Origin, Panel, is_sorted_as_text, with_static
 
 
@@ -59,7 +59,7 @@ def from_wide(
     ids, statics, targets = listed(id), listed(static), listed(target)
     measured = [name for names in columns for name in names if name is not None]
     roles = {"channels": measured, "id": ids, "static": statics, "target": targets}
-    source = Table(table, roles)
+    source = SourceTable(table, roles)
     if len(targets) > 1:
         raise ValueError(f"target must name one column; got {targets}.")
     refuse_target_in(roles, "channels", "static")
@@ -115,7 +115,7 @@ def _check_channels(channels: Any) -> list[list[Any]]:
     return columns
 
 
-def _read_ids(source: Table, names: list[Any]) -> Any:
+def _read_ids(source: SourceTable, names: list[Any]) -> Any:
     groups = source.keys(names, "id")
     if len(groups.first_rows) < len(groups.codes):
         row = int((groups.codes != np.arange(len(groups.codes))).argmax())

@@ -2,7 +2,8 @@
 
 from shortts.models._auto import AutoClassifier, AutoRegressor
 from shortts.models._batched import BatchedPipeline
+from shortts.models._recipes import regime
 from shortts.models._recommend import recommend
-from shortts.models._regimes import Regime, regime
+from shortts.models._regime import Regime
 
 __all__ = ["AutoClassifier", "AutoRegressor", "BatchedPipeline", "Regime", "recommend", "regime"]

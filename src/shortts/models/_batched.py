@@ -1,84 +1,67 @@
 """A Pipeline that never holds more features than fit in memory."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.utils import _safe_indexing as take_rows  # Public, despite its name.
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 from shortts._base.estimator import Estimator
-from shortts._base.sampling import extreme_rows
-from shortts._base.series import SeriesEstimator
+from shortts._base.sampling import random_sample
+from shortts._base.series import read_once, reads_series
 from shortts._base.tables import TableEstimator
 from shortts._base.transformers import SeriesToTable
-from shortts._runtime.batches import LazyTable, Table, is_dask, map_chunks, spans
+from shortts._base.weights import weight_option
+from shortts._runtime.batches import (
+    LazyTable,
+    Table,
+    count_rows,
+    is_dask,
+    map_chunks,
+    spans,
+    take_rows,
+)
 from shortts._typing import Array
+from shortts.features import SeriesUnion
 from shortts.panel import check_pairs
-from shortts.tabular import Blend
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
 MAX_TABLE_BYTES = 2**29
 # No more rows than this are worth asking that question for.
 _FEW_ROWS = 1000
-_SAMPLE_ROWS = 4096
 
 
-def _count(X: Any) -> int:
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+def _needs_no_features(representation: Any) -> bool:
+    """Whether it can be fitted without holding the features of all rows."""
+    if isinstance(representation, Pipeline):
+        return len(representation) == 1 and _needs_no_features(representation[0])
+    return isinstance(representation, SeriesToTable | SeriesUnion) and reads_series(representation)
 
 
-def _rows(X: Any, rows: slice | Array) -> Any:
-    return np.asarray(X[rows]) if is_dask(X) else take_rows(X, rows)
-
-
-def _sample(X: Any, y: Any, size: int) -> tuple[Any, Any]:
-    """Random rows, with the shortest and the longest series, which decide the columns."""
-    rows = np.random.default_rng(0).choice(_count(X), min(size, _count(X)), replace=False)
-    with contextlib.suppress(ValueError):  # X may be a table with more than series in it.
-        rows = np.append(rows, extreme_rows(X))
-    rows = np.unique(rows)
-    return _rows(X, rows), None if y is None else _rows(y, rows)
-
-
-def _fits_without_features(representation: Any) -> bool:
-    nested = [x for x in representation.get_params().values() if isinstance(x, BaseEstimator)]
-    return all(isinstance(x, SeriesToTable | FeatureUnion | Pipeline) for x in nested)
-
-
-def is_too_large(representation: Any, X: Any, y: Any) -> bool:
-    """Whether the representation's features for X should not be held at once."""
-    if _count(X) <= _FEW_ROWS or (y is not None and _count(y) != _count(X)):
-        return False
-    try:
-        features = clone(representation).fit_transform(*_sample(X, y, 256))
-    except ValueError:  # The ordinary fit will either succeed, or say what is wrong with all of X.
-        return False
-    size = 0 if sparse.issparse(features) else np.asarray(features)[0].nbytes
-    return size * _count(X) > MAX_TABLE_BYTES
-
-
-def lazy_features(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
-    """Fit the representation, and return its features for X without computing them."""
-    if _fits_without_features(representation):
-        representation.fit(X, y)
-    else:  # A step such as SparseScaler needs features to fit, so it gets those of a sample.
-        representation.fit(*_sample(X, y, _SAMPLE_ROWS))
+def features_of(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
+    """Fit the representation, and return its features for X: on demand, if they are large."""
 
     def compute(rows: slice | Array) -> Any:
-        features = representation.transform(_rows(X, rows))
-        progress.update(len(features))
+        features = representation.transform(take_rows(X, rows))
+        progress.update(count_rows(features))
         return features
 
-    return LazyTable(compute, _count(X))
+    n_rows, fits_on_all = count_rows(X), _needs_no_features(representation)
+    if n_rows > _FEW_ROWS:
+        representation.fit(*((X, y) if fits_on_all else random_sample(X, y)))
+        first = compute(slice(1))
+        if not sparse.issparse(first) and np.asarray(first).nbytes * n_rows > MAX_TABLE_BYTES:
+            return LazyTable(compute, n_rows)
+        if fits_on_all:
+            return compute(slice(None))
+    progress.update(n_rows)
+    return representation.fit_transform(take_rows(X, slice(None)), y)
 
 
 def series_counter(shown: bool) -> tqdm:
@@ -96,7 +79,7 @@ class BatchedPipeline(Estimator, Pipeline):
     It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a
     `BlendClassifier` or one of their regressors, and the features would take more than 512 MB, it
     fits in batches too, and the whole table never exists. X may be a memory map or a Dask array.
-    With ``verbose=True`` such a fit shows its progress. It tells a blend the names of its columns.
+    With ``verbose=True`` such a fit shows its progress.
     In all else it is scikit-learn's Pipeline.
 
     Examples
@@ -108,55 +91,40 @@ class BatchedPipeline(Estimator, Pipeline):
     (30,)
     """
 
-    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Fit the steps in turn, as `Pipeline.fit` does. A `sample_weight` goes to the model."""
-        check_pairs(X, y)
-        representation, (name, model) = Pipeline(self.steps[:-1]), self.steps[-1]
-        prefix = "" if get_config()["enable_metadata_routing"] else f"{name}__"
-        if "sample_weight" in params:
-            params[f"{prefix}sample_weight"] = params.pop("sample_weight")
-        streams = isinstance(model, TableEstimator) and representation.steps
-        streams = streams and params.keys() <= {f"{name}__sample_weight"}
-        if (
-            representation.steps
-            and isinstance(model, Blend)
-            and has_fit_parameter(model, "feature_names")
-        ):
-            params.setdefault(f"{prefix}feature_names", self._feature_names)
-        if streams and is_too_large(representation, X, y):
-            with series_counter(self.verbose) as progress:
-                features = lazy_features(representation, X, y, progress)
-                self.steps[:-1] = representation.steps
-                model.fit(features, y, **{k.removeprefix(prefix): v for k, v in params.items()})
-            return self
-        return super().fit(np.asarray(X) if streams and is_dask(X) else X, y, **params)
+    # Requests for metadata belong to the model.
+    __metadata_request__fit: ClassVar[dict[str, str]] = {"sample_weight": UNUSED}
 
-    def _feature_names(self) -> Array | None:
-        """The columns that reach the model, if all steps before it can name theirs."""
-        with contextlib.suppress(AttributeError, TypeError, ValueError):
-            names = Pipeline(self.steps[:-1]).get_feature_names_out()
-            return names if len(names) == self.steps[-1][1].n_features_in_ else None
-        return None
+    def set_fit_request(self, **requests: Any) -> Self:
+        """Ask for metadata, such as ``sample_weight=True``, on behalf of the model."""
+        self.steps[-1][1].set_fit_request(**requests)
+        return self
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
+        """Fit the steps in turn, as `Pipeline.fit` does. `sample_weight` goes to the model."""
+        check_pairs(X, y)
+        X, (name, model) = read_once(self, X), self.steps[-1]
+        params.update(weight_option(self, sample_weight))
+        own = {key.removeprefix(f"{name}__"): value for key, value in params.items()}
+        streams = isinstance(model, TableEstimator) and len(self) > 1 and self.memory is None
+        streams = streams and own.keys() <= {"sample_weight", "groups"}
+        if not (streams and hasattr(X, "__len__") and (count_rows(X) > _FEW_ROWS or is_dask(X))):
+            return super().fit(X, y, **params)
+        with series_counter(self.verbose) as progress:
+            representation = Pipeline(self.steps[:-1])
+            model.fit(features_of(representation, X, y, progress), y, **own)
+            self.steps[:-1] = representation.steps
+        return self
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
-        predict = partial(getattr(Pipeline, method), self, **params)
-        if is_dask(X):
-            return map_chunks(partial(self._in_batches, method, **params), X)
+        return map_chunks(partial(self._predict_chunk, method, **params), X)
+
+    def _predict_chunk(self, method: str, X: Any, **params: Any) -> Any:
+        X, predict = read_once(self, X), partial(getattr(Pipeline, method), self, **params)
         width = getattr(self.steps[-1][1], "n_features_in_", 1)
-        batches = list(spans(_count(X), width)) if hasattr(X, "__len__") and not params else []
+        batches = list(spans(count_rows(X), width)) if hasattr(X, "__len__") and not params else []
         if len(batches) < 2:
             return predict(X)
-        try:
-            parts = [predict(take_rows(X, rows)) for rows in batches]
-        except ValueError:
-            # That message described a batch. The first reader of series gives one about all of X.
-            first = self.steps[0][1]
-            while isinstance(first, Pipeline | FeatureUnion):
-                parts = first.steps if isinstance(first, Pipeline) else first.transformer_list
-                first = parts[0][1]
-            if isinstance(first, SeriesEstimator):
-                first._read(X)
-            raise
+        parts = [predict(take_rows(X, rows)) for rows in batches]
         if isinstance(parts[0], list):  # One array for each of several outputs.
             return list(map(np.concatenate, zip(*parts, strict=True)))
         return np.concatenate(parts)

@@ -3,49 +3,16 @@
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from shortts._options import check_choice, make_rng
 from shortts._runtime import dispatch
 from shortts._typing import Seed
-from shortts.features import (
-    Catch22,
-    Hydra,
-    MiniRocket,
-    NaNSafeDerived,
-    Quant,
-    RawVectorizer,
-    SummaryStats,
-)
-from shortts.filters import ChannelScaler
 from shortts.models._batched import BatchedPipeline
-from shortts.models._regimes import regime
-from shortts.tabular import Blend, BlendClassifier, BlendRegressor, SparseScaler, TableScaler
-
-_PARTS = {
-    "very short": ("raw", "derived"),
-    "short": ("raw", "derived", "statistics", "quant", "catch22"),
-    "medium": ("catch22", "quant", "minirocket", "hydra"),
-    "long": ("quant", "minirocket", "hydra"),
-}
-# The area is left out: with unequal lengths it changes when a constant is added.
-_STATISTICS = ("mean", "std", "min", "max", "median", "slope")
-
-
-def union_of(parts: tuple[str, ...], random_state: Seed, n_jobs: int | None) -> FeatureUnion:
-    """The named representations side by side."""
-    known = {
-        "raw": RawVectorizer(n_jobs=n_jobs),
-        "derived": NaNSafeDerived(n_jobs=n_jobs),
-        "statistics": SummaryStats(statistics=_STATISTICS, n_jobs=n_jobs),
-        # Uncentred, the spectrum's quantiles would depend on the offset.
-        "quant": make_pipeline(ChannelScaler(n_jobs=n_jobs), Quant(n_jobs=n_jobs)),
-        "catch22": Catch22(fill_value=0, n_jobs=n_jobs),
-        "minirocket": MiniRocket(random_state=random_state, n_jobs=n_jobs),
-        "hydra": make_pipeline(Hydra(random_state=random_state, n_jobs=n_jobs), SparseScaler()),
-    }
-    return FeatureUnion([(name, known[name]) for name in parts], verbose_feature_names_out=False)
+from shortts.models._recipes import recipe_for, union_of
+from shortts.tabular import Blend, BlendClassifier, BlendRegressor, TableScaler
 
 
 def _lightgbm(is_classification: bool, random_state: Seed, n_jobs: int | None) -> Any:
@@ -71,6 +38,7 @@ def recommend(
     *,
     task: str = "classification",
     model: Any = None,
+    class_weight: Any = None,
     random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -88,6 +56,8 @@ def recommend(
         The default is `BlendClassifier` or `BlendRegressor`. "lightgbm" has settings that work on
         small samples. Before any model but the default, the representation ends in a
         `TableScaler`, which also fills gaps if the model takes no NaN.
+    class_weight : dict or "balanced", optional
+        For the classifier: a factor on the weight of each class's series.
     random_state : int, Generator or RandomState, optional
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
@@ -101,7 +71,7 @@ def recommend(
     True
     """
     classifies = check_choice("task", task, ("classification", "regression")) == "classification"
-    representation: Any = union_of(_PARTS[regime(T).name], random_state, n_jobs)
+    representation: Any = union_of(recipe_for(T).parts, random_state, n_jobs)
     if model is None:
         blend = BlendClassifier if classifies else BlendRegressor
         model = blend(random_state=random_state, n_jobs=n_jobs)
@@ -109,6 +79,13 @@ def recommend(
         model = _lightgbm(classifies, random_state, n_jobs)
     elif isinstance(model, type) or not hasattr(model, "fit"):
         raise ValueError(f'model must be an estimator instance, "lightgbm" or None; got {model!r}.')
+    if class_weight is not None:
+        if "class_weight" not in model.get_params():
+            raise ValueError(
+                f"class_weight needs a classifier that has it, and {type(model).__name__} does "
+                "not. Leave it out, and pass sample_weight to fit."
+            )
+        model = clone(model).set_params(class_weight=class_weight)
     if not isinstance(model, Blend):
         takes_nan = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
         scaler = TableScaler(keep_missing=takes_nan)

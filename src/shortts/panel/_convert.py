@@ -7,8 +7,9 @@ import numpy as np
 
 from shortts._options import check_choice
 from shortts._typing import SeriesLike
-from shortts.panel._panel import Panel
+from shortts.panel._panel import Panel, Source
 from shortts.panel._read import is_pandas
+from shortts.panel._storage import Padded
 
 
 def as_panel(
@@ -52,14 +53,23 @@ def as_panel(
 
 
 def read_series(X: SeriesLike, caller: str) -> Panel:
-    """X as a Panel of at least one series. Errors begin with the `caller`."""
+    """X as a Panel of at least one series, which knows its source. Errors name the `caller`."""
     try:
         panel = as_panel(X)
         if not len(panel):
             raise ValueError("X is empty: it has 0 series while a minimum of 1 is required.")
     except ValueError as error:
         raise ValueError(f"{caller}: {error}") from None
+    if panel is not X:
+        panel._source = Source(plain_shape(X, panel), X)
     return panel
+
+
+def plain_shape(X: SeriesLike, panel: Panel) -> tuple[int, ...] | None:
+    """The shape of X if it is a plain array or frame, and None if it is a list or a Panel."""
+    if isinstance(X, Panel) or not isinstance(panel._storage, Padded):
+        return None
+    return tuple(X.shape if hasattr(X, "shape") else np.asarray(X).shape)
 
 
 def _channels_first(X: SeriesLike, layout: str) -> Any:

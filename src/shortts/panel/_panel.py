@@ -8,6 +8,7 @@ import numpy as np
 from shortts._kernels import gaps
 from shortts._runtime import dispatch
 from shortts._runtime.memory import check_fits
+from shortts._runtime.pickling import Stored
 from shortts._typing import Array, SeriesLike
 from shortts.panel import _export
 from shortts.panel._pairing import check_order
@@ -26,16 +27,23 @@ class Block(NamedTuple):
     lengths: Array
     has_gaps: bool
 
-    def bridged(self, defaults: Array) -> "Block":
+    def interpolated(self, defaults: Array) -> "Block":
         """The block without gaps. An empty channel takes its default, for one step at least."""
         if not self.has_gaps:
             return self
         values, lengths = np.empty(self.values.shape), np.maximum(self.lengths, 1)
-        dispatch.call(gaps.bridge, self.values, lengths, defaults, out=values)
+        dispatch.call(gaps.interpolate, self.values, lengths, defaults, out=values)
         return Block(self.rows, values, lengths, False)
 
 
-class Panel:
+class Source(NamedTuple):
+    """The container that an estimator was given, which later ones must resemble."""
+
+    shape: tuple[int, ...] | None = None  # Of a plain array or frame.
+    container: Any = None
+
+
+class Panel(Stored):
     """A collection of series with the same channels and any lengths.
 
     A Panel is indexed by series, so it passes through cross-validation with its labels intact.
@@ -66,6 +74,8 @@ class Panel:
     array([[4., 5.]])
     """
 
+    _source = Source()
+
     def __init__(
         self,
         values: SeriesLike,
@@ -82,7 +92,7 @@ class Panel:
         self._channel_names: tuple[str, ...] | None = None
         self._origin = _export.Origin()
         if isinstance(values, Panel):
-            vars(self).update(vars(values))
+            vars(self).update(vars(values), _source=Source())
             self._label(ids, times, channel_names)
             return
         found = read(values)
@@ -273,15 +283,19 @@ class Panel:
         if times is not None and not times.is_shared:
             times = times.compacted(self._lengths)
         parts = {"_storage": vars(storage), "_times": times and vars(times)}
-        return {**vars(self), **parts, "_origin": self._origin._asdict()}
+        state = {**super().__getstate__(), **parts, "_origin": self._origin._asdict()}
+        state.pop("_source", None)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         storage, times = state["_storage"], state["_times"]
-        if not isinstance(storage, dict):  # Stored in format 1, perhaps inside an estimator.
-            return
-        self._storage = (Packed if "starts" in storage else Padded)(**storage)
-        self._times, self._origin = times and Packed(**times), _export.Origin(**state["_origin"])
+        if isinstance(storage, dict):  # Format 1 held these objects themselves.
+            self._storage = (Packed if "starts" in storage else Padded)(**storage)
+            self._times, self._origin = (
+                times and Packed(**times),
+                _export.Origin(**state["_origin"]),
+            )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)

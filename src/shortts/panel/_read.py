@@ -185,7 +185,7 @@ def frame_numbers(frame: Any) -> Array | None:
 
 def _read_frame(frame: Any, columns: list[Any]) -> Found:
     if (numbers := frame_numbers(frame)) is not None:
-        _refuse_long_table(columns)
+        _refuse_other_than_steps(columns)
         return _read_array(numbers)
     if is_pandas(frame):
         cells = frame.to_numpy(object)
@@ -197,7 +197,7 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
             cells[:, j] = np.fromiter(listed, object, len(table))
     if len(cells) and any(map(np.ndim, cells[0])):
         return _read_nested(cells, columns)
-    _refuse_long_table(columns)
+    _refuse_other_than_steps(columns)
     for name, column in zip(columns, cells.T, strict=True):
         if dates := [value for value in column[:100] if hasattr(value, "isoformat")]:
             raise ValueError(
@@ -207,14 +207,17 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
     return _read_array(as_numbers(cells, columns=columns))
 
 
-def _refuse_long_table(columns: list[Any]) -> None:
+def refuse_long_table(columns: list[Any], remedy: str) -> None:
     id, time = id_and_time(tuple(columns))
     if id is not None and time is not None:
         raise ValueError(
-            f"X has the columns {id!r} and {time!r}, so it looks like a long table, but each row "
-            "of X must be one series. Use shortts.from_long, naming its id and time columns."
+            f"X has the columns {id!r} and {time!r}, so it looks like a long table. {remedy}"
         )
-    if id is not None:
+
+
+def _refuse_other_than_steps(columns: list[Any]) -> None:
+    refuse_long_table(columns, f"Each row of X must be one series. {_LONG_TABLE_REMEDY}")
+    if (id := id_and_time(tuple(columns))[0]) is not None:
         raise ValueError(
             f"Column {id!r} looks like an id or a row number, but every column of X is read as a "
             "step. Drop it or make it the index. For a long table, use shortts.from_long."

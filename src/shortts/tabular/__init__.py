@@ -2,28 +2,34 @@
 
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._distinct import distinct_rows
+from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor, Pair
+from shortts.tabular._migrations import upgrade_members
+from shortts.tabular._problem import Problem, State
+from shortts.tabular._repeats import fingerprints
 from shortts.tabular._ridge import DEFAULT_ALPHAS, LOORidgeClassifier, LOORidgeRegressor
 from shortts.tabular._ridge_solvers import gram_matrix, solve, solve_gram
 from shortts.tabular._sparse_scaler import SparseScaler
 from shortts.tabular._table_scaler import TableScaler
-from shortts.tabular._tasks import Blending, BlendsClasses, BlendsQuantities
 
 __all__ = [
     "DEFAULT_ALPHAS",
     "Blend",
     "BlendClassifier",
     "BlendRegressor",
-    "Blending",
-    "BlendsClasses",
-    "BlendsQuantities",
     "ColumnScale",
+    "Ensemble",
+    "EnsembleClassifier",
+    "EnsembleRegressor",
     "LOORidgeClassifier",
     "LOORidgeRegressor",
+    "Pair",
+    "Problem",
     "SparseScaler",
+    "State",
     "TableScaler",
-    "distinct_rows",
+    "fingerprints",
     "gram_matrix",
     "solve",
     "solve_gram",
+    "upgrade_members",
 ]

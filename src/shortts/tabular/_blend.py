@@ -1,76 +1,47 @@
 """The models behind `recommend`, which cope with any table of features."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
 
-from shortts._base.tables import TableEstimator
-from shortts._options import check_n_jobs
-from shortts._runtime.batches import BLOCK_SIZE, spans
+from shortts._base.tables import TableEstimator, refuse_infinity
+from shortts._runtime.batches import BLOCK_SIZE, for_each_row, spans
 from shortts._typing import Array, Seed
-from shortts.tabular import _ensemble
-from shortts.tabular._columns import refuse_infinity
-from shortts.tabular._distinct import distinct_rows
-from shortts.tabular._neighbours import find_steps
-from shortts.tabular._tasks import Blending, BlendsClasses, BlendsQuantities
+from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor
+from shortts.tabular._migrations import upgrade_members
+from shortts.tabular._problem import State
+from shortts.tabular._repeats import fingerprints
 
 
-def members_for(width: int, is_regression: bool) -> list[str]:
-    if width > _ensemble.WIDE:
-        return ["ridge", "trees"]
-    members = ["trees", "laplacian", "gaussian", "boosting"]
-    # Only the ridge follows a trend beyond the training range.
-    return [*members, "ridge"] if is_regression else members
-
-
-class Blend(Blending, TableEstimator):
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"feature_names": True}
-
+class Blend(Ensemble, TableEstimator):
     def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, feature_names: Any = None) -> Self:
-        """Fit on a table X and its targets y. A weight of 2 counts as a repeated row.
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit on a table X and its targets y.
 
-        Columns named as `RawVectorizer` names steps are also compared with their neighbours. For
-        an array, give `feature_names`, or a function that returns them. `BatchedPipeline` does.
+        A weight of 2 counts as a repeated row. Rows of one group stay on one side of every fold.
         """
-        check_n_jobs(self.n_jobs)
         X, y = self._read_training(X, y)
-        if isinstance(X, np.ndarray):
-            refuse_infinity(X)
-        kept, weights = distinct_rows(X if isinstance(X, np.ndarray) else None, y, sample_weight)
-        if not isinstance(kept, slice):
-            X, y = X[kept], y[kept]
-        order, problem = self._pose(y, weights)
-        kinds = members_for(X.shape[1], problem.labels is None)
-        steps = self._find_steps(feature_names)
-        self.members_, held_out = _ensemble.fit_members(X, order, problem, kinds, steps)
-        self._blend(held_out, problem)
+        problem = self._make_problem(for_each_row(fingerprints, X), y, sample_weight, groups)
+        self.members_ = self._fit_members([("", X, None)], problem)[""]
         return self
-
-    def _find_steps(self, names: Any) -> Array | None:
-        if self.n_features_in_ > _ensemble.WIDE:
-            return None
-        names = getattr(self, "feature_names_in_", names)
-        if callable(names):
-            names = names()
-        if names is not None and len(names) != self.n_features_in_:
-            raise ValueError(
-                f"feature_names must name each of the {self.n_features_in_} columns of X; got "
-                f"{len(names)} names."
-            )
-        return None if names is None else find_steps(names)
 
     def _scores(self, X: Array) -> Array:
         refuse_infinity(X)
-        blocks = (X[rows] for rows in spans(len(X), X.shape[1], BLOCK_SIZE // 4))
-        members = (self.members_, self.weights_)
-        return np.vstack([_ensemble.predict_members(*members, x, self.n_jobs) for x in blocks])
+        parts = spans(len(X), X.shape[1], BLOCK_SIZE // 4)
+        return np.vstack([Ensemble._scores(self, X[rows]) for rows in parts])
+
+    def _tables(self, X: Array) -> Iterator[tuple[str, Array, State]]:
+        yield "", X, self.members_
+
+    def _upgrade(self, version: int) -> None:
+        upgrade_members(getattr(self, "members_", {}), version)
 
 
-class BlendClassifier(BlendsClasses, Blend):
+class BlendClassifier(EnsembleClassifier, Blend):
     """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
 
     It fits the few models that suit the table's shape, and weighs them by their error on held-out
@@ -80,6 +51,8 @@ class BlendClassifier(BlendsClasses, Blend):
 
     Parameters
     ----------
+    class_weight : dict or "balanced", optional
+        A factor on the weight of each class's rows.
     random_state : int, Generator or RandomState, optional
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
@@ -91,7 +64,7 @@ class BlendClassifier(BlendsClasses, Blend):
         The weight of each member. They sum to 1.
     members_ : dict
         Each member's fitted arrays. The kernel ridges keep up to 2,000 training rows.
-    sharpness_ : float
+    inverse_temperature_ : float
         The power that calibrates the blended probabilities.
 
     Examples
@@ -102,8 +75,14 @@ class BlendClassifier(BlendsClasses, Blend):
     ['low', 'high']
     """
 
+    def __init__(
+        self, *, class_weight: Any = None, random_state: Seed = None, n_jobs: int | None = None
+    ) -> None:
+        super().__init__(random_state=random_state, n_jobs=n_jobs)
+        self.class_weight = class_weight
 
-class BlendRegressor(BlendsQuantities, Blend):
+
+class BlendRegressor(EnsembleRegressor, Blend):
     """`BlendClassifier`'s method for one or several targets, always with a linear ridge as well.
 
     Parameters

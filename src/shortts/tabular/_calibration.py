@@ -1,45 +1,96 @@
-"""Turning class scores into probabilities, with one number fitted on held-out scores."""
+"""Turning class scores into probabilities, by a few numbers fitted on out-of-fold scores."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
 from shortts._typing import Array
 
-_LOG_BOUNDS = (np.log(1e-3), np.log(1e3))
+_LEAST_SLOPE = 1e-3
+# Classes count as balanced if the largest is under this many times the smallest.
+_BALANCED = 1.5
+_ROWS_FOR_OWN_SLOPE = 5
 
 
-def probabilities(scores: Array, sharpness: float) -> Array:
-    """Softmax over one score a class. A single column s stands for the two scores -s and s."""
-    return special.softmax(sharpness * _per_class(scores), axis=1)
+class Calibration(NamedTuple):
+    """Probabilities are the softmax of ``inverse_temperature * scores + offsets``."""
+
+    inverse_temperature: Any  # One number, or one for each class.
+    offsets: Array
+
+    def apply(self, scores: Array) -> Array:
+        return softmax(self.inverse_temperature * scores + self.offsets)
 
 
-def _per_class(scores: Array) -> Array:
-    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+def softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / np.einsum("nk->n", powers)[:, None]
 
 
-def fit_sharpness(
-    scores: Array, labels: Array, weights: Array | float = 1.0, *, shrink: bool = False
-) -> float:
-    """The factor on `scores` with the least log-loss.
+def class_shares(labels: Array, weights: Array, n_classes: int) -> Array:
+    return (np.bincount(labels, weights, n_classes) / weights.sum()).clip(1e-12)
 
-    As in Platt's method, the labels are softened by one imaginary mistake, so that a few
-    separable series do not give certainty. `shrink` takes off the share that chance explains.
+
+def calibrate(scores: Array, labels: Array, evidence: Array, *, is_linear: bool) -> Calibration:
+    """The calibration with the least log-loss.
+
+    `scores` are log-probabilities, or a linear model's estimates of probabilities. As in Platt's
+    method, the labels are softened by one imaginary mistake, so that a few separable rows do not
+    give certainty. Balanced classes get temperature scaling alone, which changes no decision.
     """
-    scores = _per_class(scores)
-    doubt = 2 / (len(scores) + 2)
-    wanted = (1 - doubt) * scores[np.arange(len(scores)), labels] + doubt * scores.mean(axis=1)
+    n_rows, n_classes = scores.shape
+    shares = class_shares(labels, evidence, n_classes)
+    counts = np.bincount(labels, minlength=n_classes)
+    rarity, log_shares = shares.max() / shares.clip(1 / n_rows), np.log(shares.clip(0.5 / n_rows))
+    # Each term is a slope and an offset for each class. With all at zero, `base` is predicted.
+    slopes, offsets, base = [np.ones(n_classes)], [0 * shares], 0 * shares
+    is_seen = counts > 1  # The only row of a class is never predicted out of fold.
+    if is_seen.sum() > 1:
+        evidence = evidence * is_seen[labels]
+    else:
+        is_seen[:] = True
+    if max(rarity[is_seen].max(), counts.max() / counts[is_seen].min().clip(1)) > _BALANCED:
+        offsets, base = [-(shares if is_linear else log_shares)], log_shares
+        slopes, offsets = [*slopes, 0 * shares], [*offsets, log_shares - log_shares.mean()]
+        if is_linear and n_classes > 2 and counts.min() >= _ROWS_FOR_OWN_SLOPE:
+            # A rare class's score moves in proportion to its share.
+            slopes, offsets = [*slopes, rarity, 0 * shares], [*offsets, -rarity * shares, rarity]
+    terms = np.array(
+        [slope * scores + offset for slope, offset in zip(slopes, offsets, strict=True)]
+    )
+    doubt = 2 / (evidence.sum() + 2)
+    wanted = doubt * softmax(base[None]) + (1 - doubt) * (labels[:, None] == np.arange(n_classes))
+    factors, gain = _fit_softmax(terms, base, wanted, evidence)
+    if not is_linear:
+        # A blend was weighed on these same rows, which favours the lucky members. By James and
+        # Stein's rule, chance alone makes twice the gain about the number of terms.
+        factors *= 1 - len(terms) / max(2 * gain, len(terms))
+    # Out of fold, a model that knows nothing seems to know the opposite of the truth.
+    factors *= (factors @ slopes).mean() > 0
+    found = (factors @ slopes).clip(_LEAST_SLOPE, None)
+    return Calibration(found if np.ptp(found) else float(found[0]), base + factors @ offsets)
 
-    def slope(log_sharpness: float) -> float:
-        expected = np.einsum("nk,nk->n", probabilities(scores, np.exp(log_sharpness)), scores)
-        return float(np.sum(weights * (expected - wanted)))
 
-    low, high = _LOG_BOUNDS
-    if slope(low) >= 0:
-        return float(np.exp(low))
-    best = np.exp(high if slope(high) <= 0 else optimize.brentq(slope, low, high, xtol=1e-6))
-    if not shrink:
-        return float(best)
-    # James and Stein's rule: by chance alone, twice the gain over guessing is about 1.
-    gains = best * wanted - special.logsumexp(best * scores, axis=1) + np.log(scores.shape[1])
-    evidence = max(2 * float(np.sum(weights * gains)), 1)
-    return float(max(best * (1 - 1 / evidence), np.exp(low)))
+def _fit_softmax(terms: Array, base: Array, wanted: Array, weights: Array) -> tuple[Array, float]:
+    """The factors on the terms, by Newton's method, and the log-likelihood that they gain."""
+    terms = terms - np.einsum("tnk,nk->tn", terms, wanted)[..., None]
+    base = base - (wanted @ base)[:, None]
+
+    def evaluate(factors: Array) -> tuple[float, Array]:
+        logits = base + np.einsum("t,tnk->nk", factors, terms)
+        found = softmax(logits)
+        return float(weights @ (logits.max(axis=1) - np.log(found.max(axis=1)))), found
+
+    factors = np.zeros(len(terms))
+    first, found = loss, _ = evaluate(factors)
+    for _ in range(30):
+        means = np.einsum("tnk,nk->tn", terms, found)
+        curvature = np.einsum("snk,tnk->st", terms * (found * weights[:, None]), terms)
+        curvature -= (means * weights) @ means.T
+        step = np.linalg.lstsq(curvature, -means @ weights, rcond=1e-10)[0]
+        while (trial := evaluate(factors + step))[0] > loss and np.abs(step).max() > 1e-9:
+            step /= 2
+        factors, gained, (loss, found) = factors + step, loss - trial[0], trial
+        if gained < 1e-6:
+            break
+    return factors, first - loss

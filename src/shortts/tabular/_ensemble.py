@@ -1,122 +1,232 @@
-"""Fitting several models to tables of the same rows, and weighing them by held-out error."""
+"""The one ensemble: members on tables of the same rows, weighed and calibrated out of fold."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
 
-from shortts._runtime.batches import LazyTable, Table, spans
-from shortts._typing import Array
-from shortts.tabular import _boosting, _evening, _kernel_ridge, _trees
-from shortts.tabular._columns import ColumnScale, outlier_limit
-from shortts.tabular._problem import Problem, State
-from shortts.tabular._ridge import DEFAULT_ALPHAS
-from shortts.tabular._ridge_solvers import predict_linear, solve
+from shortts._base.estimator import Estimator
+from shortts._base.targets import encode_classes, read_continuous
+from shortts._base.weights import class_weights, read_weights
+from shortts._options import check_n_jobs, make_rng
+from shortts._runtime.batches import BLOCK_SIZE, Table, spans
+from shortts._typing import Array, Seed
+from shortts.tabular import _robust_scaling
+from shortts.tabular._calibration import Calibration, calibrate, class_shares
+from shortts.tabular._columns import ColumnScale
+from shortts.tabular._members import MEMBERS, WIDE, Member
+from shortts.tabular._problem import FEW_ROWS, Problem, State
+from shortts.tabular._repeats import training_rows
+from shortts.tabular._stacking import weigh
 
-RIDGE = "ridge"
-# The members that see the evened table, with their functions to fit and to predict.
-_NONLINEAR: dict[str, tuple[Callable[..., tuple[State, Array]], Callable[..., Array]]] = {
-    "trees": (_trees.fit, _trees.predict),
-    "laplacian": (partial(_kernel_ridge.fit, squared=False), _kernel_ridge.predict),
-    "gaussian": (partial(_kernel_ridge.fit, squared=True), _kernel_ridge.predict),
-    "boosting": (_boosting.fit, _boosting.predict),
-}
-# Up to this many rows, all are checked. With more, some are held out, and boosting joins in.
-FEW_ROWS = _kernel_ridge.N_LANDMARKS
-_MAX_CHECKED = 4000
-# The evened table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
-_MAX_EVENED_VALUES = 3 * 10**8
-# A table wider than this holds random features, which serve a ridge best.
-WIDE = 4000
-# The side of a ridge's matrix at most. A table larger both ways gives a random share of columns.
-_MAX_RIDGE_SIZE = 12_000
+# The scaled table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
+_MAX_SCALED_VALUES = 3 * 10**8
+# A table's name, the table, and the names of its members: None for all that suit it.
+Pair: TypeAlias = tuple[str, Table, Sequence[str] | None]
 
 
-def count_checked(n_rows: int) -> int:
-    return n_rows if n_rows <= FEW_ROWS else min(n_rows // 6, _MAX_CHECKED)
-
-
-def _evened(
-    table: Table, order: Array, kinds: Sequence[str], steps: Array | None
-) -> tuple[State, Array]:
-    """The first rows of `order`, as many as these members can use."""
-    n_sampled = max(256, 2**22 // (table.shape[1] + (0 if steps is None else 10 * steps.size)))
-    sample = np.asarray(table[order[:n_sampled]])
-    state = _evening.fit(sample, steps)
-    width = _evening.apply(state, sample[:1]).size
-    wanted = len(order) if "boosting" in kinds else _kernel_ridge.MAX_ROWS
-    affordable = _MAX_EVENED_VALUES // (width if table.shape[1] <= WIDE else 5 * width)
-    fewest = _MAX_CHECKED + _kernel_ridge.N_LANDMARKS * ("gaussian" in kinds)
-    rows = order[: min(wanted, max(affordable, fewest))]
-    evened, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
+def _scaled(table: Table, problem: Problem, max_rows: float) -> tuple[State, Array]:
+    """The problem's first rows, as many as the members can use."""
+    width = table.shape[1]
+    affordable = _MAX_SCALED_VALUES // (width if width <= WIDE else 5 * width)
+    rows = problem.rows[: int(min(max_rows, max(affordable, 2 * FEW_ROWS)))]
+    state = _robust_scaling.fit(np.asarray(table[rows[: max(256, BLOCK_SIZE // width)]]))
+    scaled, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
     for part in spans(len(rows), width):
-        evened[places[part]] = _evening.apply(state, np.asarray(table[rows[places[part]]]))
-    return state, evened
+        block = np.asarray(table[rows[places[part]]])
+        scaled[places[part]] = _robust_scaling.apply(state, block)
+    return state, scaled
 
 
-def _fit_ridge(table: Table, order: Array, problem: Problem) -> tuple[State, Array]:
-    width, kept = table.shape[1], None
-    if min(table.shape) > _MAX_RIDGE_SIZE:
-        rng, whole = np.random.default_rng(problem.seed), table
-        kept = np.sort(rng.choice(width, _MAX_RIDGE_SIZE, replace=False))
-        table = LazyTable(lambda rows: whole[rows][:, kept], len(whole))
-    columns = ColumnScale.of(table)._replace(limit=outlier_limit(width))
-    back = np.argsort(order)
-    weights, checked = problem.weights[back], order[: problem.n_checked]
-    fit = solve(
-        table, columns, problem.targets[back], DEFAULT_ALPHAS, weights=weights, scored=checked
-    )
-    state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
-    return {**state, **columns._asdict()}, fit.loo_predictions
+def _key(table: str, member: str) -> str:
+    return f"{table}: {member}" if table else member
 
 
-def _predict_ridge(state: State, block: Array) -> Array:
-    block = block if state["kept"] is None else block[:, state["kept"]]
-    columns = ColumnScale(state["mean"], state["scale"], state["limit"])
-    return predict_linear(block, columns, state["coefficients"]) + state["intercept"]
+class Ensemble(Estimator):
+    """Base class of the models that blend members over one or several tables of features."""
+
+    random_state: Seed
+    n_jobs: int | None
+    _predict_with: Any
+
+    def _tables(self, X: Any) -> Iterator[tuple[str, Array, State]]:
+        """The name of each table, its rows for X, and its fitted members."""
+        raise NotImplementedError
+
+    def _encode(self, y: Array, weights: Array) -> tuple[Array, Array | None, Array]:
+        """The members' targets, each row's class if there are classes, and the members' weights."""
+        raise NotImplementedError
+
+    def _calibrate(self, out_of_fold: Array, validation: Problem) -> Array:
+        """Learn from the blend's out-of-fold scores, and return the predictions that they give."""
+        raise NotImplementedError
+
+    def _calibrate_member(
+        self, member: Member, state: State, scores: Array, problem: Problem
+    ) -> Array:
+        """Learn from a member's out-of-fold scores, and return them as they will be blended."""
+        return scores
+
+    def _calibrated_member(self, member: Member, state: State, scores: Array) -> Array:
+        return scores
+
+    def _make_problem(self, prints: Array, y: Array, sample_weight: Any, groups: Any) -> Problem:
+        check_n_jobs(self.n_jobs)
+        rng = make_rng(self.random_state)
+        rows, weights, units, _ = training_rows(
+            prints, y, read_weights(sample_weight, len(y)), groups
+        )
+        # In the order of their values, weighted rows and repeated ones give the same model.
+        order = np.argsort(prints[rows, 0], kind="stable")
+        rows, units = rows[order], None if units is None else units[order]
+        targets, labels, weights = self._encode(y[rows], weights[order])
+        problem = Problem(
+            rows, targets, labels, weights, units, 0, int(rng.integers(2**31)), self.n_jobs
+        )
+        return problem.shuffled(rng)
+
+    def _fit_members(self, pairs: Iterable[Pair], problem: Problem) -> dict[str, State]:
+        """Fit, weigh and calibrate. Each table is dropped before the next is asked for."""
+        fitted: dict[str, State] = {}
+        out_of_fold = {}
+        for name, table, wanted in pairs:
+            state = fitted[name] = {}
+            wanted = wanted or [k for k, m in MEMBERS.items() if m.suits(problem, table.shape[1])]
+            members = {k: MEMBERS[k] for k in wanted if MEMBERS[k].can_fit(problem)}
+            if limits := [m.max_rows for m in members.values() if m.max_rows]:
+                state["scaling"], scaled = _scaled(table, problem, max(limits))
+                of_scaled = problem._replace(rows=np.arange(len(problem.rows))).take(
+                    slice(len(scaled))
+                )
+            for kind, member in members.items():
+                inputs = (scaled, of_scaled) if member.max_rows else (table, problem)
+                state[kind], found = member.fit(*inputs)
+                out_of_fold[_key(name, kind)] = self._calibrate_member(
+                    member, state[kind], found, problem
+                )
+        n_rows = min(map(len, out_of_fold.values()))
+        validation = problem.take(slice(n_rows))
+        predictions = np.array([found[:n_rows] for found in out_of_fold.values()])
+        weights = weigh(predictions, validation)
+        self.weights_ = dict(zip(out_of_fold, weights.tolist(), strict=True))
+        self.oof_rows_ = validation.rows
+        self.oof_predictions_ = self._calibrate(
+            np.einsum("m,mnk->nk", weights, predictions), validation
+        )
+        return fitted
+
+    def _scores(self, X: Any) -> Array:
+        total: Any = 0
+        for name, table, state in self._tables(X):
+            scaled = _robust_scaling.apply(state["scaling"], table) if "scaling" in state else table
+            for kind, member in MEMBERS.items():
+                if weight := self.weights_.get(_key(name, kind)):
+                    block = scaled if member.max_rows else table
+                    scores = member.predict(state[kind], block, self.n_jobs)
+                    total = total + weight * self._calibrated_member(member, state[kind], scores)
+        return total
 
 
-def fit_members(
-    table: Table, order: Array, problem: Problem, kinds: Sequence[str], steps: Array | None = None
-) -> tuple[State, dict[str, Array]]:
-    """The state of the members of one table, and each one's predictions for the checked rows.
+class EnsembleClassifier(ClassifierMixin, Ensemble):
+    class_weight: Any
 
-    Row i of `problem` is row `order[i]` of the table. `steps` is from `find_steps`.
-    """
-    can_boost = problem.labels is not None or problem.targets.shape[1] == 1
-    kinds = [k for k in kinds if k != "boosting" or (can_boost and len(order) > FEW_ROWS)]
-    state: State = {}
-    held_out = {}
-    if RIDGE in kinds:
-        state[RIDGE], held_out[RIDGE] = _fit_ridge(table, order, problem)
-    if nonlinear := [kind for kind in kinds if kind != RIDGE]:
-        state["evening"], evened = _evened(table, order, nonlinear, steps)
-        for kind in nonlinear:
-            state[kind], held_out[kind] = _NONLINEAR[kind][0](evened, problem)
-    return state, held_out
+    def _encode(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
+        # What a whole class weighs multiplies its probability afterwards. Given to the members,
+        # it would cost them precision, and fully grown trees would ignore it.
+        self.classes_, labels = encode_classes(y)
+        means = np.bincount(labels, weights) / np.bincount(labels)
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, labels, weights)
+        self.offsets_ = np.log((means * self.class_weight_).clip(1e-300))
+        self.least_scores_ = 0.02 * class_shares(labels, np.ones(len(y)), len(means))
+        return np.eye(len(means))[labels], labels, (weights / means[labels]).round(12).clip(1e-12)
+
+    def _log_scores(self, scores: Array) -> Array:
+        return np.log(np.maximum(scores, self.least_scores_))
+
+    def _calibrate_member(
+        self, member: Member, state: State, scores: Array, problem: Problem
+    ) -> Array:
+        known = problem.take(slice(len(scores)))
+        inputs = self._log_scores(scores) if member.gives_probabilities else scores
+        state["calibration"] = tuple(
+            calibrate(
+                inputs, known.labels, known.evidence, is_linear=not member.gives_probabilities
+            )
+        )
+        return self._calibrated_member(member, state, scores)
+
+    def _calibrated_member(self, member: Member, state: State, scores: Array) -> Array:
+        if "calibration" not in state:
+            return scores
+        inputs = self._log_scores(scores) if member.gives_probabilities else scores
+        return Calibration(*state["calibration"]).apply(inputs)
+
+    def _calibrate(self, out_of_fold: Array, validation: Problem) -> Array:
+        scores = self._log_scores(out_of_fold)
+        self.inverse_temperature_, offsets = calibrate(
+            scores, validation.labels, validation.evidence, is_linear=False
+        )
+        self.offsets_ = self.offsets_ + offsets
+        return self._calibrated(out_of_fold)
+
+    def _calibrated(self, scores: Array) -> Array:
+        return Calibration(self.inverse_temperature_, self.offsets_).apply(self._log_scores(scores))
+
+    def _probabilities(self, X: Any) -> Array:
+        return self._calibrated(self._scores(X))
+
+    def _classes(self, X: Any) -> Array:
+        return self.classes_[self._probabilities(X).argmax(axis=1)]
+
+    @property
+    def sharpness_(self) -> float:
+        """Another name for `inverse_temperature_`."""
+        return self.inverse_temperature_
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each class, calibrated on out-of-fold predictions."""
+        return self._predict_with(self._probabilities, X)
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class."""
+        return self._predict_with(self._classes, X)
+
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        state = self.__dict__
+        state.setdefault("class_weight", None)
+        if "sharpness_" in state:
+            self.inverse_temperature_, n_classes = state.pop("sharpness_"), len(self.classes_)
+            self.least_scores_ = np.full(n_classes, 0.02 / n_classes)
+            self.offsets_ = np.log(
+                state.setdefault("class_weight_", np.ones(n_classes)).clip(1e-300)
+            )
 
 
-def weigh(held_out: Mapping[Any, Array], problem: Problem) -> dict[Any, float]:
-    """Weights that sum to 1, in inverse proportion to the fourth power of each member's error.
+class EnsembleRegressor(RegressorMixin, Ensemble):
+    def _encode(self, y: Array, weights: Array) -> tuple[Array, None, Array]:
+        y = read_continuous(y)
+        columns = ColumnScale.of(y.reshape(len(y), -1))
+        self.target_mean_ = columns.mean.reshape(y.shape[1:])
+        self.target_scale_ = columns.scale.reshape(y.shape[1:])
+        return columns.apply(y.reshape(len(y), -1)), None, weights
 
-    On few rows, this rule beats weights that are fitted to the held-out predictions.
-    """
-    # A classifier that is nearly perfect on a few rows has not earned all the weight.
-    floor = 1e-12 if problem.labels is None else 1 / problem.n_checked
-    errors = np.array([problem.error(found) for found in held_out.values()]) + floor
-    weights = (errors.min() / errors) ** 4
-    return dict(zip(held_out, (weights / weights.sum()).tolist(), strict=True))
+    def _calibrate(self, out_of_fold: Array, validation: Problem) -> Array:
+        return self._in_target_units(out_of_fold)
 
+    def _in_target_units(self, scores: Array) -> Array:
+        return scores.reshape(-1, *self.target_mean_.shape) * self.target_scale_ + self.target_mean_
 
-def predict_members(
-    state: State, weights: Mapping[str, float], block: Array, n_jobs: int | None
-) -> Array:
-    """The weighted sum of the members' predictions for some rows of their table."""
-    total: Any = weights[RIDGE] * _predict_ridge(state[RIDGE], block) if RIDGE in weights else 0
-    if "evening" in state:
-        evened = _evening.apply(state["evening"], block)
-        for kind, (_, predict) in _NONLINEAR.items():
-            if kind in weights:
-                total = total + weights[kind] * predict(state[kind], evened, n_jobs)
-    return total
+    def _targets(self, X: Any) -> Array:
+        return self._in_target_units(self._scores(X))
+
+    def predict(self, X: Any) -> Array:
+        """The predicted targets."""
+        return self._predict_with(self._targets, X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

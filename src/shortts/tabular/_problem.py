@@ -1,37 +1,105 @@
-"""What the members of a blend are asked to learn, and what they hand back."""
+"""What the members of an ensemble are asked to learn, and the one way in which they split it."""
 
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from shortts._typing import Array
+from shortts.panel import ranks
 
 # A fitted member: plain values and arrays by name, so that a pickle ties it to no class.
 State: TypeAlias = dict[str, Any]
+
+# Up to this many rows, all are validation rows.
+FEW_ROWS = 2000
+# With more, a fifth are, or as many as give the rarest class this many rows.
+_ROWS_A_CLASS, _MAX_VALIDATION = 50, 20_000
+
+
+def shuffled_units(units: Array, labels: Array | None, rng: np.random.Generator) -> Array:
+    """Each row's unit, numbered at random, but class by class."""
+    _, first, codes = np.unique(units, return_index=True, return_inverse=True)
+    order = np.argsort(first)[rng.permutation(len(first))]
+    if labels is not None:
+        order = order[np.argsort(labels[first[order]], kind="stable")]
+    return np.argsort(order)[codes]
+
+
+def make_folds(units: Array, labels: Array | None, n_folds: int, rng: np.random.Generator) -> Array:
+    """Each row's fold. A unit is never split, and the classes are spread evenly."""
+    return shuffled_units(units, labels, rng) % n_folds
+
+
+def ridge_folds(
+    units: Array | None, labels: Array | None, rng: np.random.Generator
+) -> Array | None:
+    """None where leave-one-out, at a fifth of the cost, is sound: nearly all rows are alone."""
+    if units is None or np.count_nonzero(np.bincount(units)) > 0.99 * len(units):
+        return None
+    return make_folds(units, labels, 5, rng)
 
 
 class Problem(NamedTuple):
     """Rows are in random order, so a member that can take only so many takes the first.
 
-    Each member returns its state, and predictions for the first `n_checked` rows that were made
-    without those rows' own targets.
+    Each member returns its state, and out-of-fold predictions for the first `n_validation` rows.
+    No unit has rows both among those and after them.
     """
 
-    targets: Array  # Standardised quantities, or a column of 0 and 1 for each class.
-    labels: Array | None
+    rows: Array  # Where each is in the table.
+    targets: Array  # Standardised continuous targets, or one-hot classes.
+    labels: Any  # None for continuous targets.
     weights: Array  # Positive, with mean 1.
-    n_checked: int
+    units: Array | None  # As in `Rows`.
+    n_validation: int
     seed: int
     n_jobs: int | None
 
     def take(self, rows: slice | Array) -> "Problem":
-        weights = self.weights[rows]
-        labels = None if self.labels is None else self.labels[rows]
-        return self._replace(
-            targets=self.targets[rows], labels=labels, weights=weights / weights.mean()
-        )
+        names = ("rows", "targets", "labels", "weights", "units")
+        parts = {k: v[rows] for k in names if (v := getattr(self, k)) is not None}
+        parts["weights"] = parts["weights"] / parts["weights"].mean()
+        return self._replace(**parts, n_validation=min(self.n_validation, len(parts["rows"])))
 
-    def error(self, predictions: Array) -> float:
-        """The weighted squared error of predictions for the checked rows."""
-        squares = np.sum((predictions - self.targets[: self.n_checked]) ** 2, axis=1)
-        return float(np.average(squares, weights=self.weights[: self.n_checked]))
+    def shuffled(self, rng: np.random.Generator) -> "Problem":
+        """The rows in random order, and every class among the first in its proportion."""
+        n_rows = len(self.rows)
+        units = shuffled_units(self._units(), self.labels, rng)
+        classes = np.zeros(units.max() + 1, np.int64)
+        classes[units[::-1]] = 0 if self.labels is None else self.labels[::-1]
+        counts = np.bincount(classes)
+        places = ((ranks(counts) + rng.random(len(classes))) / counts[classes])[units]
+        wanted = min(
+            max(n_rows // 5, _ROWS_A_CLASS * len(classes) // max(counts.min(), 1)), _MAX_VALIDATION
+        )
+        wanted = n_rows if n_rows <= max(FEW_ROWS, 2 * wanted) else wanted
+        is_later = places > np.partition(places, wanted - 1)[wanted - 1]
+        if wanted < n_rows and not is_later.any():
+            is_later = places == places.max()
+        order = np.lexsort((places if self.units is None else rng.random(n_rows), is_later))
+        return self._replace(n_validation=n_rows - int(is_later.sum())).take(order)
+
+    def _units(self) -> Array:
+        return np.arange(len(self.rows)) if self.units is None else self.units
+
+    def folds(self, n_folds: int, repeat: int = 0) -> Array:
+        """Each row's fold. Another `repeat` gives other folds."""
+        rng = np.random.default_rng([self.seed, repeat])
+        return make_folds(self._units(), self.labels, n_folds, rng)
+
+    def ridge_folds(self) -> Array | None:
+        return ridge_folds(self.units, self.labels, np.random.default_rng(self.seed))
+
+    @property
+    def evidence(self) -> Array:
+        return as_evidence(self.weights, self.units)
+
+    @property
+    def validation(self) -> "Problem":
+        return self.take(slice(self.n_validation))
+
+
+def as_evidence(weights: Array, units: Array | None) -> Array:
+    """The weights, scaled to add up to the effective number of independent rows."""
+    totals = weights if units is None else np.bincount(units, weights)
+    return weights * (totals.sum() / np.sum(totals**2))

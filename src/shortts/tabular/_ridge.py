@@ -6,13 +6,16 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from shortts._base.tables import TableEstimator
-from shortts._base.targets import class_targets, read_quantities
+from shortts._base.tables import TableEstimator, refuse_infinity
+from shortts._base.targets import encode_classes, read_continuous, signed_targets
+from shortts._base.weights import class_weights, read_weights
 from shortts._options import check_flag, check_number
-from shortts._runtime.batches import Table
+from shortts._runtime.batches import Table, for_each_row, subset
 from shortts._typing import Array
-from shortts.tabular._calibration import fit_sharpness, probabilities
-from shortts.tabular._columns import ColumnScale, refuse_infinity
+from shortts.tabular._calibration import Calibration, calibrate
+from shortts.tabular._columns import ColumnScale
+from shortts.tabular._problem import as_evidence, ridge_folds
+from shortts.tabular._repeats import Rows, fingerprints, training_rows
 from shortts.tabular._ridge_solvers import predict_linear, solve
 
 # The papers stop at 1e3, which is too little for noisy short series.
@@ -21,29 +24,41 @@ DEFAULT_ALPHAS = np.logspace(-3, 6, 19)
 _MAX_SCORED = 8192
 
 
+def _per_class(scores: Array) -> Array:
+    """For two classes, a single column s stands for the scores -s and s."""
+    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+
+
 class _LOORidge(TableEstimator):
     def __init__(self, *, alphas: Any = None, standardize: bool = True) -> None:
         self.alphas = alphas
         self.standardize = standardize
 
-    def _solve(self, X: Table, targets: Array) -> Array:
-        """Fit, and return the leave-one-out predictions."""
+    def _solve(self, X: Table, targets: Array, rows: Rows, labels: Array | None = None) -> Array:
+        """Fit on `rows`, and return the leave-one-out predictions of `loo_rows_`."""
         given = DEFAULT_ALPHAS if self.alphas is None else np.ravel(np.asarray(self.alphas, object))
         alphas = np.array([check_number("Each of alphas", alpha, 1e-100) for alpha in given])
         if not len(alphas):
             raise ValueError("alphas must hold at least one penalty, or be None for the default.")
-        columns = ColumnScale.of(X)
+        if not np.array_equal(rows.indices, np.arange(len(X))):
+            X = subset(X, rows.indices)
+        columns, rng = ColumnScale.of(X), np.random.default_rng(0)
         if not check_flag("standardize", self.standardize):
             columns = columns._replace(scale=np.ones(X.shape[1]))
-        self.loo_rows_ = np.arange(len(X))
+        scored = np.arange(len(X))
         if not isinstance(X, np.ndarray) and len(X) > _MAX_SCORED:
-            drawn = np.random.default_rng(0).choice(len(X), _MAX_SCORED, replace=False)
-            self.loo_rows_ = np.sort(drawn)
-        fit = solve(X, columns, targets, alphas, scored=self.loo_rows_)
+            scored = np.sort(rng.choice(len(X), _MAX_SCORED, replace=False))
+        folds = ridge_folds(rows.units, labels, rng)
+        fit = solve(X, columns, targets, alphas, rows.weights, folds, scored)
         self.mean_, self.scale_ = columns.mean, columns.scale
         self.alphas_, self.alpha_, self.loo_errors_ = alphas, fit.alpha, fit.loo_errors
         self.scaled_coef_, self.target_mean_ = fit.coefficients.T, fit.intercept
-        return fit.loo_predictions
+        self._calibrate(fit.loo_predictions, rows, scored, labels)
+        self.loo_rows_ = np.flatnonzero(np.isin(rows.places, scored))
+        return fit.loo_predictions[np.searchsorted(scored, rows.places[self.loo_rows_])]
+
+    def _calibrate(self, scores: Array, rows: Rows, scored: Array, labels: Any) -> None:
+        """Learn from the out-of-fold scores of some of the rows."""
 
     def _scores(self, X: Array) -> Array:
         coefficients = np.atleast_2d(self.scaled_coef_).T
@@ -75,7 +90,9 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         The penalties to choose from, by the squared leave-one-out error. The default is 19 from
         1e-3 to 1e6.
     standardize : bool, default=True
-        Whether to scale each column to unit deviation. Use False after `SparseScaler`.
+        Whether to scale each column to unit variance. Use False after `SparseScaler`.
+    class_weight : dict or "balanced", optional
+        A factor on the weight of each class's rows.
 
     Attributes
     ----------
@@ -91,8 +108,8 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         The coefficients of X, and of its standardised columns.
     intercept_ : ndarray of shape (n_classes,) or (1,)
     mean_, scale_ : ndarray of shape (n_features,)
-    sharpness_ : float
-        The factor on the scores before the softmax, fitted on `loo_predictions_`.
+    inverse_temperature_, offsets_ : float or ndarray of shape (n_classes,)
+        The factor on the scores and what is added before the softmax, from `loo_predictions_`.
 
     Examples
     --------
@@ -102,24 +119,55 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
     ['low', 'high']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit on a table X and class labels y."""
+    def __init__(
+        self, *, alphas: Any = None, standardize: bool = True, class_weight: Any = None
+    ) -> None:
+        super().__init__(alphas=alphas, standardize=standardize)
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit on a table X and class labels y.
+
+        A weight of 2 counts as a repeated row. Rows of one group are left out together.
+        """
         X, y = self._read_training(X, y)
-        self.classes_, labels, targets = class_targets(y)
-        scores = self._solve(X, targets)
-        self.sharpness_ = fit_sharpness(scores, labels[self.loo_rows_])
+        weights = read_weights(sample_weight, len(y))
+        rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
+        self.classes_, labels = encode_classes(y[rows.indices])
+        factors = class_weights(self.class_weight, self.classes_, labels, rows.weights)
+        rows = rows._replace(weights=rows.weights * factors.clip(1e-12 * factors.max())[labels])
+        scores = self._solve(X, signed_targets(labels, len(self.classes_)), rows, labels)
         self.loo_predictions_ = scores if len(self.classes_) > 2 else scores[:, 0]
         return self
+
+    def _calibrate(self, scores: Array, rows: Rows, scored: Array, labels: Array) -> None:
+        units = None if rows.units is None else rows.units[scored]
+        evidence = as_evidence(rows.weights[scored], units)
+        shares = (_per_class(scores) + 1) / 2
+        slopes, offsets = calibrate(shares, labels[scored], evidence, is_linear=True)
+        self.inverse_temperature_, self.offsets_ = slopes / 2, offsets + slopes / 2
+
+    @property
+    def sharpness_(self) -> Any:
+        """Another name for `inverse_temperature_`."""
+        return self.inverse_temperature_
+
+    def _upgrade(self, version: int) -> None:
+        self.class_weight = None
+        if "sharpness_" in vars(self):
+            self.inverse_temperature_ = self.__dict__.pop("sharpness_")
+            self.offsets_ = np.zeros(len(self.classes_))
 
     def _decisions(self, X: Array) -> Array:
         return self._scores(X) if len(self.classes_) > 2 else self._scores(X)[:, 0]
 
     def _probabilities(self, X: Array) -> Array:
-        return probabilities(self._scores(X), self.sharpness_)
+        return Calibration(self.inverse_temperature_, self.offsets_).apply(
+            _per_class(self._scores(X))
+        )
 
     def _classes(self, X: Array) -> Array:
-        scores = self._decisions(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        return self.classes_[self._probabilities(X).argmax(axis=1)]
 
     def decision_function(self, X: Any) -> Array:
         """A score for each class, or for the second of two."""
@@ -130,7 +178,7 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         return self._predict_with(self._probabilities, X)
 
     def predict(self, X: Any) -> Array:
-        """The class with the highest score."""
+        """The most probable class. If classes are balanced, it is that with the highest score."""
         return self._predict_with(self._classes, X)
 
 
@@ -157,21 +205,24 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
     array([7.])
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit on a table X and targets y."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit on a table X and targets y, with weights and groups as in `LOORidgeClassifier`."""
         X, y = self._read_training(X, y)
-        y = read_quantities(y)
-        self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)).reshape(-1, *y.shape[1:])
+        y, weights = read_continuous(y), read_weights(sample_weight, len(y))
+        rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
+        self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)[rows.indices], rows).reshape(
+            -1, *y.shape[1:]
+        )
         if y.ndim == 1:
             self.scaled_coef_, self.target_mean_ = self.scaled_coef_[0], self.target_mean_[0]
         return self
 
-    def _quantities(self, X: Array) -> Array:
+    def _targets(self, X: Array) -> Array:
         return self._scores(X) if self.scaled_coef_.ndim == 2 else self._scores(X)[:, 0]
 
     def predict(self, X: Any) -> Array:
         """The predicted targets."""
-        return self._predict_with(self._quantities, X)
+        return self._predict_with(self._targets, X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

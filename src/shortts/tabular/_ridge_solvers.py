@@ -1,15 +1,16 @@
 """Ridge regression with an unpenalised intercept, and exact leave-one-out over many penalties.
 
-Weights, where given, are positive with mean 1, and a row is left out with all of its weight.
+Weights, where given, are positive, and a row is left out with all of its weight.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
 
-from shortts._runtime.batches import Table, fold_rows, in_memory, spans
+from shortts._runtime.batches import Table, fold_rows, in_memory, spans, subset
 from shortts._runtime.memory import check_fits
 from shortts._typing import Array
 from shortts.tabular._blas import product
@@ -34,27 +35,43 @@ def solve(
     columns: ColumnScale,
     targets: Array,
     alphas: Array,
-    *,
     weights: Array | None = None,
+    folds: Array | None = None,
     scored: Array | None = None,
 ) -> RidgeFit:
     """Fit the standardised columns of a table Z, through whichever of Z Z' and Z' Z is smaller.
 
-    All rows are fitted. `scored` lists those whose leave-one-out predictions are wanted; in a
-    tall table they alone choose the penalty.
+    All rows are fitted. `scored` lists those whose out-of-fold predictions are wanted; in a tall
+    table they alone choose the penalty. Without `folds`, each row is left out on its own.
     """
     n_rows, width = table.shape
     weights = np.ones(n_rows) if weights is None else weights
+    scored = np.arange(n_rows) if scored is None else scored
     if n_rows > width:
-        scored = np.arange(n_rows) if scored is None else scored
-        return _solve_covariance(table, columns, targets, alphas, weights, scored)
+        return _solve_covariance(table, columns, targets, alphas, weights, folds, scored)
     check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
     X = in_memory(table)
-    fit = solve_gram(gram_matrix(X, columns), targets, alphas, weights)
+    fit = solve_gram(gram_matrix(X, columns), targets, alphas, weights, folds)
     parts = spans(width, n_rows, 2 * _CACHED)
     coefficients = np.vstack([product(columns.apply(X, p).T, fit.coefficients) for p in parts])
-    predictions = fit.loo_predictions if scored is None else fit.loo_predictions[scored]
-    return fit._replace(coefficients=coefficients, loo_predictions=predictions)
+    return fit._replace(coefficients=coefficients, loo_predictions=fit.loo_predictions[scored])
+
+
+def _best(
+    alphas: Array, candidates: tuple[Array, Array], residuals: Array, targets: Array, weights: Array
+) -> RidgeFit:
+    """The fit whose (rows, alphas, targets) out-of-fold residuals are smallest."""
+    errors = np.einsum("n,nat,nat->a", weights, residuals, residuals) / targets.size
+    best, (coefficients, intercepts) = int(errors.argmin()), candidates
+    chosen = coefficients[:, best].copy(), intercepts[best]
+    return RidgeFit(float(alphas[best]), *chosen, targets - residuals[:, best], errors)
+
+
+def _apply(candidates: tuple[Array, Array], rows: Array) -> Array:
+    """The (rows, alphas, targets) predictions of the coefficients and intercepts of each."""
+    coefficients, intercepts = candidates
+    fitted = product(rows, coefficients.reshape(len(coefficients), -1))
+    return fitted.reshape(len(rows), *intercepts.shape) + intercepts
 
 
 def predict_linear(X: Array, columns: ColumnScale, coefficients: Array) -> Array:
@@ -80,14 +97,35 @@ def gram_matrix(X: Array, columns: ColumnScale) -> Array:
 
 
 def solve_gram(
-    gram: Array, targets: Array, alphas: Array, weights: Array | None = None
+    gram: Array,
+    targets: Array,
+    alphas: Array,
+    weights: Array | None = None,
+    folds: Array | None = None,
 ) -> RidgeFit:
     """Kernel ridge from the lower triangle of `gram`, which is overwritten.
 
     New rows are predicted by their uncentred kernel values @ coefficients + intercept.
     """
+    weights = np.ones(len(gram)) if weights is None else weights
+    if folds is None:
+        return _best(alphas, *_gram_candidates(gram, targets, alphas, weights), targets, weights)
+    gram = np.tril(gram) + np.tril(gram, -1).T
+    residuals = np.empty((len(gram), len(alphas), targets.shape[1]))
+    for test in (folds == fold for fold in range(folds.max() + 1)):
+        known = gram[np.ix_(~test, ~test)].T, targets[~test], alphas, weights[~test]
+        fitted = _apply(_gram_candidates(*known)[0], gram[np.ix_(test, ~test)])
+        residuals[test] = targets[test, None] - fitted
+    candidates = _gram_candidates(gram.T, targets, alphas, weights)[0]
+    return _best(alphas, candidates, residuals, targets, weights)
+
+
+def _gram_candidates(
+    gram: Array, targets: Array, alphas: Array, weights: Array
+) -> tuple[tuple[Array, Array], Array]:
+    """The coefficients and intercepts for all penalties, and their leave-one-out residuals."""
     n, gram = len(gram), np.asfortranarray(gram)
-    weights = np.ones(n) if weights is None else weights
+    alphas, weights = alphas / weights.mean(), weights / weights.mean()
     roots, mean = np.sqrt(weights)[:, None], np.average(targets, axis=0, weights=weights)
     row_means = blas.dsymv(1 / n, gram, weights, lower=True)
     # Centring leaves the constant vector an eigenvalue of 0, whose 1 / alpha would swamp the rest
@@ -102,13 +140,10 @@ def solve_gram(
     inverse = ShiftedInverse(gram, alphas)
     diagonals = inverse.quadratic_forms() - np.outer(weights / n, 1 / (typical + inverse.penalties))
     duals = inverse.solve(roots * (targets - mean))
-    residuals = duals / diagonals[:, :, None]
-    errors = np.mean(residuals**2, axis=(0, 2))
-    best = int(errors.argmin())
-    dual = roots * duals[:, best]
-    dual -= np.outer(weights, dual.mean(axis=0))
-    predictions = targets - residuals[:, best] / roots
-    return RidgeFit(float(alphas[best]), dual, mean - row_means @ dual, predictions, errors)
+    residuals = duals / (roots * diagonals.clip(1e-300))[:, :, None]
+    duals *= roots[:, :, None]
+    duals -= weights[:, None, None] * duals.mean(axis=0)
+    return (duals, mean - np.einsum("n,nat->at", row_means, duals)), residuals
 
 
 def _row_blocks(n_rows: int, width: int) -> list[slice]:
@@ -135,38 +170,51 @@ def _merge_sums(first: list[Array], second: list[Array]) -> list[Array]:
     return [x + y for x, y in zip(first, second, strict=True)]
 
 
-def _solve_covariance(
-    table: Table, columns: ColumnScale, targets: Array, alphas: Array, weights: Array, scored: Array
-) -> RidgeFit:
-    n, width = table.shape
-    mean = np.average(targets, axis=0, weights=weights)
-    with_ones = np.hstack([targets - mean, np.ones((n, 1))])
-    covariance, moments = fold_rows(
-        table, partial(_add_sums, columns), _merge_sums, with_ones, weights
-    )
-    centre, covariance = moments[:, -1] / n, np.require(covariance, requirements=["F", "W"])
-    blas.dsyr(-n, centre, a=covariance, lower=True, overwrite_a=True)
+def _covariance_candidates(
+    sums: list[Array], totals: Array, alphas: Array
+) -> tuple[tuple[Array, Array], ShiftedInverse, Array]:
+    """From `_add_sums`, and the weighted totals of its targets, whose last column is of ones."""
+    covariance, moments = np.require(sums[0], requirements=["F", "W"]), sums[1]
+    centre, mean = moments[:, -1] / totals[-1], totals[:-1] / totals[-1]
+    blas.dsyr(-totals[-1], centre, a=covariance, lower=True, overwrite_a=True)
     inverse = ShiftedInverse(covariance, alphas)
-    candidates = inverse.solve(moments[:, :-1])
+    coefficients = inverse.solve(moments[:, :-1] - np.outer(moments[:, -1], mean))
+    return (coefficients, mean - np.einsum("j,jat->at", centre, coefficients)), inverse, centre
 
-    def centred_rows(part: slice) -> Array:
-        block = columns.apply(np.asarray(table[scored[part]]))
-        block -= centre
-        return block
 
-    # Leaving a row out divides its residual by `kept`, the share that is not its own leverage.
-    parts = _row_blocks(len(scored), width + candidates[0].size)
-    centred, weights = with_ones[scored, :-1], weights[scored]
-    squares, kept = np.zeros(len(alphas)), np.empty((len(scored), len(alphas)))
-    for part in parts:
-        block = centred_rows(part)
-        kept[part] = 1 - weights[part, None] * (1 / n + inverse.quadratic_forms(block))
-        fitted = product(block, candidates.reshape(width, -1)).reshape(len(block), len(alphas), -1)
-        residuals = (centred[part, None] - fitted) / kept[part, :, None]
-        squares += np.einsum("n,nat,nat->a", weights[part], residuals, residuals)
-    best = int(squares.argmin())
-    coefficients = candidates[:, best].copy()
-    fitted = np.vstack([product(centred_rows(part), coefficients) for part in parts])
-    predictions = mean + centred - (centred - fitted) / kept[:, best, None]
-    intercept, errors = mean - centre @ coefficients, squares / centred.size
-    return RidgeFit(float(alphas[best]), coefficients, intercept, predictions, errors)
+def _solve_covariance(
+    table: Table,
+    columns: ColumnScale,
+    targets: Array,
+    alphas: Array,
+    weights: Array,
+    folds: Array | None,
+    scored: Array,
+) -> RidgeFit:
+    mean, add = np.average(targets, axis=0, weights=weights), partial(_add_sums, columns)
+    with_ones = np.hstack([targets - mean, np.ones((len(table), 1))])
+    sums, totals = fold_rows(table, add, _merge_sums, with_ones, weights), weights @ with_ones
+    residuals = np.empty((len(scored), len(alphas), targets.shape[1]))
+
+    def blocks(places: Array) -> Iterator[tuple[Array, Array]]:
+        for part in _row_blocks(len(places), table.shape[1] + residuals[0].size):
+            yield places[part], columns.apply(np.asarray(table[scored[places[part]]]))
+
+    for fold in () if folds is None else np.unique(folds[scored]):
+        test = np.flatnonzero(folds == fold)
+        own = fold_rows(subset(table, test), add, _merge_sums, with_ones[test], weights[test])
+        rest = [whole - part for whole, part in zip(sums, own, strict=True)]
+        known = _covariance_candidates(rest, totals - weights[test] @ with_ones[test], alphas)[0]
+        for at, block in blocks(np.flatnonzero(np.isin(scored, test))):
+            residuals[at] = with_ones[scored[at], None, :-1] - _apply(known, block)
+    candidates, inverse, centre = _covariance_candidates(sums, totals, alphas)
+    for at, block in blocks(np.arange(len(scored) * (folds is None))):
+        # Leaving a row out divides its residual by the share that is not its own leverage.
+        kept = 1 - weights[scored[at], None] * (
+            1 / totals[-1] + inverse.quadratic_forms(block - centre)
+        )
+        residuals[at] = (with_ones[scored[at], None, :-1] - _apply(candidates, block)) / kept[
+            ..., None
+        ]
+    candidates = candidates[0], candidates[1] + mean
+    return _best(alphas, candidates, residuals, targets[scored], weights[scored])

@@ -8,11 +8,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from shortts._base.estimator import Estimator
+from shortts._base.tables import read_table
 from shortts._kernels import sparse_scaler
 from shortts._runtime import dispatch
 from shortts._runtime.batches import spans
 from shortts._typing import Array
-from shortts.panel import read_table
 
 _FLOATS = (np.float64, np.float32)
 

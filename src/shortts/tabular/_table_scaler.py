@@ -8,10 +8,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from shortts._base.estimator import Estimator
+from shortts._base.moments import column_moments
+from shortts._base.tables import read_table
 from shortts._options import check_flag
 from shortts._typing import Array
-from shortts.panel import read_table
-from shortts.tabular._columns import ColumnScale, column_moments, outlier_limit
+from shortts.tabular._columns import ColumnScale, outlier_limit
 
 _NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 

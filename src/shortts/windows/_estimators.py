@@ -11,12 +11,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
+from shortts._base.moments import channel_moments
 from shortts._base.series import SeriesEstimator, SeriesPredictor
-from shortts._base.targets import read_quantities
+from shortts._base.targets import encode_classes, read_continuous
+from shortts._base.weights import class_weights, read_weights, weight_option
 from shortts._options import check_flag
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.filters import channel_moments
 from shortts.panel import Block, ScoresPairs, ranks
 from shortts.windows._windower import check_length_and_stride
 
@@ -40,12 +41,14 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         self.stride = stride
         self.flatten = flatten
 
-    def fit(self, X: SeriesLike, y: Any) -> Self:
-        """Fit the estimator on all windows of the series in X, each with its series' label."""
+    def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the estimator on all windows of X, each with its series' label and weight."""
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
         panel, y = self._read_training(X, y), self._read_target(y)
-        estimator = clone(self.estimator)
-        self._suit(estimator)
+        estimator, weights = clone(self.estimator), self._read_weights(y, sample_weight)
+        if weights is not None:
+            panel, y, weights = panel[weights > 0], y[weights > 0], weights[weights > 0]
+        self._choose_window_format(estimator)
         self.length_ = min(length, int(panel.lengths.max()))
         self.channel_mean_ = channel_moments(panel)[0]
 
@@ -61,11 +64,15 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
             views, rows, starts = self._locate(block)
             windows[done : done + len(rows)] = views[rows, :, starts]
             done += len(rows)
-        self.estimator_ = estimator.fit(self._shaped(windows), np.repeat(y, counts, axis=0))
-        self._remember_input(X, panel)
+        options = weight_option(estimator, None if weights is None else weights.repeat(counts))
+        self.estimator_ = estimator.fit(self._shaped(windows), y.repeat(counts, axis=0), **options)
+        self._remember_input(panel)
         return self
 
-    def _suit(self, estimator: Any) -> None:
+    def _read_weights(self, y: Array, sample_weight: Any) -> Array | None:
+        return None if sample_weight is None else read_weights(sample_weight, len(y))
+
+    def _choose_window_format(self, estimator: Any) -> None:
         """Settle the form in which the estimator gets its windows."""
         parts = _parts(estimator)
         takes_series = any(isinstance(part, SeriesEstimator) for part in parts)
@@ -82,7 +89,7 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
     def _locate(self, block: Block) -> tuple[Array, Array, Array]:
         """A view of every possible window, and the row and start of each that is used."""
         if not self.keeps_gaps_:
-            block = block.bridged(self.channel_mean_)
+            block = block.interpolated(self.channel_mean_)
         values, lengths = block.values, block.lengths
         if lengths.min() < self.length_:
             steps = np.arange(max(self.length_, values.shape[2]))
@@ -139,6 +146,8 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     flatten : bool, optional
         Whether the estimator gets a table, channel by channel, or (windows, channels, length).
         The default is a table unless it holds a shortts estimator that takes series.
+    class_weight : dict or "balanced", optional
+        A factor on the weight of each class's series.
 
     Attributes
     ----------
@@ -159,10 +168,32 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     ['down', 'up']
     """
 
+    def __init__(
+        self,
+        estimator: Any,
+        length: int,
+        *,
+        stride: int | None = None,
+        flatten: bool | None = None,
+        class_weight: Any = None,
+    ) -> None:
+        super().__init__(estimator, length, stride=stride, flatten=flatten)
+        self.class_weight = class_weight
+
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        self.__dict__.setdefault("class_weight", None)
+
     def _read_target(self, y: Any) -> Array:
         y = super()._read_target(y)
         check_classification_targets(y)
         return y
+
+    def _read_weights(self, y: Array, sample_weight: Any) -> Array | None:
+        if self.class_weight is None:
+            return super()._read_weights(y, sample_weight)
+        weights, (classes, labels) = read_weights(sample_weight, len(y)), encode_classes(y)
+        return weights * class_weights(self.class_weight, classes, labels, weights)[labels]
 
     @property
     def classes_(self) -> Array:
@@ -229,7 +260,7 @@ class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
     """
 
     def _read_target(self, y: Any) -> Array:
-        return read_quantities(super()._read_target(y))
+        return read_continuous(super()._read_target(y))
 
     def predict(self, X: SeriesLike) -> Array:
         """The mean prediction over each series' windows."""

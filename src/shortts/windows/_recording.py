@@ -8,10 +8,21 @@ from scipy import sparse
 
 from shortts._runtime.memory import allocate
 from shortts._typing import Array
-from shortts.panel import Panel, as_numbers, column_names, frame_numbers, id_and_time, is_pandas
+from shortts.panel import (
+    Panel,
+    as_numbers,
+    column_names,
+    frame_numbers,
+    is_pandas,
+    refuse_long_table,
+)
 
 # The values copied at a time: indexing makes a temporary array, which should stay in the cache.
 _COPY_SIZE = 2**16
+_LONG_TABLE_REMEDY = (
+    "Windows would run from one id into the next. Pass the measurements to Windower.cut with the "
+    "ids as groups=, or make one series of each id with shortts.from_long."
+)
 
 
 def read_numbers(X: Any, name: str) -> Array:
@@ -41,7 +52,7 @@ def read_numbers(X: Any, name: str) -> Array:
 
 def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
     """X as a (steps, variables) array. It may still hold infinity."""
-    _refuse_long_table(column_names(X) or [])
+    refuse_long_table(column_names(X) or [], _LONG_TABLE_REMEDY)
     recording = None if isinstance(X, Panel) else read_numbers(X, "Windower's X")
     if recording is None or recording.ndim > 2:
         raise ValueError(
@@ -61,17 +72,6 @@ def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
     return recording[:, None] if recording.ndim == 1 else recording
 
 
-def _refuse_long_table(columns: list[Any]) -> None:
-    id, time = id_and_time(tuple(columns))
-    if id and time:
-        raise ValueError(
-            f"Windower's X looks like a long table, and windows would run from one {id!r} "
-            f"into the next. Pass its measurements to Windower.cut with groups=X[{id!r}], or "
-            "make one series of each id with shortts.from_long. If that column only numbers the "
-            "rows, drop it."
-        )
-
-
 def refuse_going_back(X: Any, run_starts: Any = ()) -> None:
     """Raise if X is indexed by times that fall, except where a run of steps begins."""
     if not (is_pandas(X) and X.index.dtype.kind in "mM") or X.index.is_monotonic_increasing:
@@ -82,20 +82,6 @@ def refuse_going_back(X: Any, run_starts: Any = ()) -> None:
             f"Windower's X goes back in time at step {step}, from {X.index[step - 1]} to "
             f"{X.index[step]}. Sort it with X.sort_index(). If it holds several recordings, pass "
             "groups to Windower.cut."
-        )
-
-
-def refuse_infinity(recording: Array, invalid: Array | None = None) -> None:
-    """Raise if a step that is not `invalid` holds infinity."""
-    if recording.dtype.kind != "f" or not (infinite := np.isinf(recording)).any():
-        return
-    if invalid is not None:
-        infinite[invalid] = False
-    if infinite.any():
-        step, variable = np.unravel_index(infinite.argmax(), infinite.shape)
-        raise ValueError(
-            f"Windower's X contains infinity, in variable {variable} at step {step}. Replace it "
-            "with a number, or with NaN to mark it missing."
         )
 
 

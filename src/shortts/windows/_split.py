@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from shortts._options import check_flag, check_integer, check_number
+from shortts._runtime.pickling import Stored
 from shortts._typing import Array
 from shortts.panel import ranks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Windows:
+class Windows(Stored):
     """What `Windower.cut` returns. The arrays have one entry for each window.
 
     Attributes
@@ -96,7 +97,7 @@ class Windows:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ChronologicalSplit:
+class ChronologicalSplit(Stored):
     """The cross-validation splitter that `Windows.chronological_split` makes."""
 
     starts: Array

@@ -10,18 +10,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shortts._base.estimator import Estimator
 from shortts._base.names import channel_labels, check_input_features
+from shortts._base.tables import refuse_infinity
 from shortts._options import check_choice, check_flag, check_integer
 from shortts._typing import Array
 from shortts.panel import is_pandas, ranks
 from shortts.windows import _steps
-from shortts.windows._recording import (
-    read_numbers,
-    read_recording,
-    refuse_going_back,
-    refuse_infinity,
-    take_windows,
-)
+from shortts.windows._recording import read_numbers, read_recording, refuse_going_back, take_windows
 from shortts.windows._split import Windows
+
+_PLACE = "variable {1} at step {0}"
 
 
 def check_length_and_stride(length: Any, stride: Any) -> tuple[int, int]:
@@ -29,21 +26,21 @@ def check_length_and_stride(length: Any, stride: Any) -> tuple[int, int]:
     return length, length if stride is None else check_integer("stride", stride, 1)
 
 
-class _Framing(TransformerMixin, Estimator):
+class _WrapsOutput(TransformerMixin, Estimator):
     """scikit-learn wraps the method defined here to give the frame that `set_output` asks for."""
 
     def transform(self, X: Array) -> Any:
         return X
 
 
-class _Transforming:
+class _CutsWindows:
     """That wrapping would give the windows the index of the steps, so it never sees the steps."""
 
     def transform(self: Any, X: Any) -> Any:
         """Cut the recording X, of shape (steps, variables), into windows."""
         check_is_fitted(self)
         recording = read_recording(X)
-        refuse_infinity(recording)
+        refuse_infinity(recording, _PLACE)
         self._check_variables(X, recording)
         return self._windows(X, recording)
 
@@ -61,7 +58,7 @@ class _Transforming:
         return self._windows(X, recording)
 
 
-class Windower(_Transforming, _Framing):
+class Windower(_CutsWindows, _WrapsOutput):
     """Cut one recording, with time down its rows, into windows of equal length.
 
     N steps give ``(N - length) // stride + 1`` windows: a partial last window is dropped, and
@@ -121,7 +118,7 @@ class Windower(_Transforming, _Framing):
         recording = read_recording(X)
         if not len(recording):
             raise ValueError("Windower's X is empty: it has 0 steps, and fit needs at least 1.")
-        refuse_infinity(recording)
+        refuse_infinity(recording, _PLACE)
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = recording.shape[1]
         return recording
@@ -148,7 +145,7 @@ class Windower(_Transforming, _Framing):
         windows = take_windows(recording, self._starts(len(recording)), length, flatten)
         if not flatten:
             return windows
-        table = _Framing.transform(self, windows)
+        table = _WrapsOutput.transform(self, windows)
         if is_pandas(table):
             table = table if windows.flags.writeable else table.copy()
             starts = self.starts(len(recording))
@@ -216,7 +213,9 @@ class Windower(_Transforming, _Framing):
         n_steps = len(recording)
         if invalid is not None:
             invalid = _steps.read_invalid(invalid, n_steps)
-        refuse_infinity(recording, invalid)
+        refuse_infinity(
+            recording if invalid is None else np.where(invalid[:, None], 0, recording), _PLACE
+        )
 
         edges = np.array([0, n_steps])
         if groups is not None:

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from shortts._base.moments import channel_moments
 from shortts._base.names import channel_labels, make_unique
-from shortts._base.transformers import SeriesToTable
+from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import quantiles, summary
 from shortts._options import check_choice, check_integer, check_number, make_rng
 from shortts._runtime import dispatch
@@ -17,7 +18,6 @@ from shortts._typing import Array, Seed
 from shortts.features._catch22 import CATCH22_NAMES, catch22_ns, fill_catch22
 from shortts.features._intervals import layout
 from shortts.features._quant import at_length
-from shortts.filters import channel_moments
 from shortts.panel import Block, Panel
 
 Summary: TypeAlias = str | Callable[[Array], float]
@@ -176,7 +176,7 @@ class IntervalFeatures(SeriesToTable):
         return layout.random(n_steps, count, min_size, max_size, rng)
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.bridged(self.channel_mean_), self.n_steps_in_)
+        values = at_length(block.interpolated(self.channel_mean_), self.n_steps_in_)
         # The statistics share their passes over the values, so they make one group.
         statistics = [j for j, name in enumerate(self.summaries_) if name in _STATISTICS]
         groups = [[j] for j in range(len(self.summaries_)) if j not in statistics]
@@ -210,17 +210,19 @@ class IntervalFeatures(SeriesToTable):
         each += 3000 * sum(map(callable, self.summaries_))
         return self.n_channels_in_ * n_intervals * each
 
-    def _column_names(self) -> list[str]:
+    def _features(self) -> list[Feature]:
         raw = [s if isinstance(s, str) else _function_name(s) for s in self.summaries_]
         labels = channel_labels(raw, len(raw))
         names: list[str] = []
+        spans = []
         for start, stop, count in self.intervals_.tolist():
             for kind, label in zip(self.summaries_, labels, strict=True):
                 parts: Sequence[str] = CATCH22_NAMES if kind == "catch22" else [label]
                 if kind == "quantiles":
                     parts = [f"q{q}" for q in range(count)] if count > 1 else ["median"]
                 names += (f"{start}-{stop}_{part}" for part in parts)
-        return self._for_each_channel(make_unique(names))
+                spans += [slice(start, stop)] * len(parts)
+        return self._for_each_channel(make_unique(names), spans)
 
 
 def _check_count(count: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from shortts._base.targets import TASKS
+from shortts._base.transformers import Feature
 from shortts._kernels.rockets import hdc
 from shortts._kernels.rockets.convolution import N_KERNELS, margin
 from shortts._kernels.rockets.series_lanes import SLACK
@@ -190,10 +191,10 @@ class HDCTimeEncoder(MiniRocketPlanned):
             work_size=hdc.work_size(codes),
         )
 
-    def _column_names(self) -> Iterable[str]:
+    def _features(self) -> Iterable[Feature]:
         n_scales = self.codes_.shape[2]
         for prefix in [f"s{i}_" for i in range(n_scales)] if n_scales > 1 else [""]:
-            yield from (f"hdc__{prefix}{name}" for name in self._plan.column_names())
+            yield from (Feature(f"hdc__{prefix}{name}") for name in self._plan.column_names())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

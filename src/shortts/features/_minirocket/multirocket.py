@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.transformers import Feature
 from shortts._kernels.rockets import multirocket
 from shortts._kernels.rockets.convolution import N_KERNELS
 from shortts._kernels.rockets.multirocket import STATISTICS
@@ -108,7 +109,9 @@ class MultiRocket(Convolutional):
     def _row_ns(self, n_steps: float) -> float:
         return self.n_features_out_ * (0.3 + n_steps / 100)
 
-    def _column_names(self) -> Iterable[str]:
+    def _features(self) -> Iterable[Feature]:
         for view, plan in zip(_VIEWS, self._plans, strict=True):
             for statistic in STATISTICS:
-                yield from (f"multirocket__{view}_{statistic}_{n}" for n in plan.column_names())
+                yield from (
+                    Feature(f"multirocket__{view}_{statistic}_{n}") for n in plan.column_names()
+                )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shortts._base.targets import class_targets, holds_classes, read_quantities
+from shortts._base.targets import encode_classes, holds_classes, read_continuous, signed_targets
 from shortts._typing import Array
 from shortts.tabular import DEFAULT_ALPHAS, ColumnScale, gram_matrix, solve, solve_gram
 
@@ -40,9 +40,10 @@ def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Ar
     if not holds_classes(y, task):
         if selection == "vote":
             raise ValueError('selection="vote" needs class labels. Use selection="loo".')
-        targets = read_quantities(y).reshape(len(y), -1)
+        targets = read_continuous(y).reshape(len(y), -1)
     else:
-        _, labels, targets = class_targets(y)
+        classes, labels = encode_classes(y)
+        targets = signed_targets(labels, len(classes))
         if selection == "vote":
             accuracies = np.array([_fold_accuracies(f, targets, labels) for f in features])
             return np.bincount(accuracies.argmax(axis=0), minlength=len(features)).astype(float)

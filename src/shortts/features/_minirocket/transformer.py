@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.transformers import Feature
 from shortts._kernels.rockets import minirocket
 from shortts._options import make_rng
 from shortts._runtime import dispatch
@@ -103,5 +104,5 @@ class MiniRocket(MiniRocketPlanned):
             arguments = self._plan.arguments()
             dispatch.call(minirocket.transform_each, series, lengths, *arguments, out=out)
 
-    def _column_names(self) -> Iterable[str]:
-        return (f"minirocket__{name}" for name in self._plan.column_names())
+    def _features(self) -> Iterable[Feature]:
+        return (Feature(f"minirocket__{name}") for name in self._plan.column_names())

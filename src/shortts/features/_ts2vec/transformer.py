@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from shortts._base.transformers import Feature
 from shortts._kernels import ts2vec
 from shortts._options import check_flag, check_integer, check_number, make_rng
 from shortts._runtime import dispatch
@@ -187,5 +188,5 @@ class TS2Vec(Convolutional):
     def _row_ns(self, n_steps: float) -> float:
         return self.weights_.size * n_steps / 50
 
-    def _column_names(self) -> Iterable[str]:
-        return (f"ts2vec__{i}" for i in range(self.n_features_out_))
+    def _features(self) -> Iterable[Feature]:
+        return (Feature(f"ts2vec__{i}") for i in range(self.n_features_out_))

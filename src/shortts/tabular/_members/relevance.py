@@ -17,7 +17,7 @@ def relevance(table: Array, problem: Problem) -> Array:
     """
     weights = problem.weights / problem.weights.sum()
     weighted = weights[:, None] * problem.targets
-    # For a class this is its share of the rows, and for a quantity its variance.
+    # For a class this is its share of the rows, and for a continuous target its variance.
     spreads = np.einsum("nk,nk->k", weighted, problem.targets).clip(1e-12)
     shares = np.zeros(table.shape[1])
     for view in (table, np.abs(table)):

@@ -1,0 +1,173 @@
+"""The one table of recipes, which `regime`, `recommend`, Auto and `diagnose` all read."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from shortts._base.lengths import MEDIUM, SHORT, VERY_SHORT
+from shortts._options import check_integer
+from shortts._typing import Seed
+from shortts.features import (
+    Catch22,
+    Hydra,
+    MiniRocket,
+    MultiRocket,
+    NaNSafeDerived,
+    Quant,
+    RawVectorizer,
+    Rocket,
+    RollingFeatures,
+    SeriesUnion,
+    Shapelets,
+    SummaryStats,
+)
+from shortts.filters import ChannelScaler
+from shortts.models._regime import Regime
+from shortts.tabular import SparseScaler
+
+# The area is left out: with unequal lengths it changes when a constant is added.
+_STATISTICS = ("mean", "std", "min", "max", "median", "slope")
+# Above this many series, the ridges get fewer random features, as their cost turns to the width.
+_MANY_SERIES = 4000
+
+_PARTS: dict[str, Callable[[bool], Any]] = {
+    "raw": lambda few: RawVectorizer(),
+    "derived": lambda few: NaNSafeDerived(),
+    "rolling": lambda few: RollingFeatures(),
+    "statistics": lambda few: SummaryStats(statistics=_STATISTICS),
+    # Uncentred, the spectrum's quantiles would depend on the offset.
+    "quant": lambda few: make_pipeline(ChannelScaler(), Quant()),
+    "catch22": lambda few: Catch22(fill_value=0),
+    "minirocket": lambda few: MiniRocket(),
+    "hydra": lambda few: make_pipeline(Hydra(n_groups=64 if few else 32), SparseScaler()),
+    "multirocket": lambda few: MultiRocket(n_features=50_000 if few else 2688),
+    "shapelets": lambda few: Shapelets(n_shapelets=600 if few else 200),
+    "levels": lambda few: Rocket(n_kernels=2500 if few else 700, normalize=False),
+    "shapes": lambda few: Rocket(n_kernels=1500 if few else 400),
+    "long_shapes": lambda few: Rocket(n_kernels=7500 if few else 400),
+}
+
+
+class View(NamedTuple):
+    """One of Auto's representations, and the members that see it."""
+
+    parts: str
+    members: str
+    task: str | None = None  # If it serves only one.
+
+
+class Recipe(NamedTuple):
+    regime: Regime
+    parts: str  # Those of `recommend`.
+    views: dict[str, View]
+
+
+_NONLINEAR = "trees laplacian gaussian boosting"
+
+
+def _short_views(summaries: str) -> dict[str, View]:
+    return {
+        "raw": View("raw derived", "gaussian ridge", "regression"),
+        "linear": View("raw derived", "linear", "classification"),
+        "summaries": View(summaries, _NONLINEAR),
+        "shapelets": View("shapelets", "laplacian gaussian"),
+        "rocket": View("levels shapes", "ridge"),
+    }
+
+
+_LONG_VIEWS = {
+    "summaries": View("statistics quant catch22", _NONLINEAR),
+    "rocket": View("levels long_shapes", "ridge"),
+    "multirocket": View("multirocket", "ridge"),
+    "hydra": View("hydra", "ridge"),
+}
+RECIPES = (
+    Recipe(
+        Regime(
+            "very short",
+            1,
+            VERY_SHORT,
+            "RawVectorizer and NaNSafeDerived, with RollingFeatures",
+            "The raw values are the only lossless representation. A statistic of ten points is "
+            "mostly noise, and a wide representation buries the few informative numbers among "
+            "thousands.",
+            ("Quant", "SummaryStats"),
+        ),
+        "raw derived rolling",
+        _short_views("raw derived statistics quant"),
+    ),
+    Recipe(
+        Regime(
+            "short",
+            VERY_SHORT + 1,
+            SHORT,
+            "RawVectorizer, NaNSafeDerived and SummaryStats, with Quant and Catch22",
+            "Each step can still have its own column, and simple statistics start to be stable. "
+            "Alone they lose where the shape is the signal, which Quant and Catch22 describe.",
+            ("Quant", "Catch22", "MiniRocket"),
+        ),
+        "raw derived statistics quant catch22",
+        _short_views("raw derived statistics quant catch22"),
+    ),
+    Recipe(
+        Regime(
+            "medium",
+            SHORT + 1,
+            MEDIUM,
+            "Catch22, with Quant, MiniRocket and Hydra",
+            "Patterns shift in time, so one column a step no longer lines them up, and features "
+            "of the whole series become reliable. Catch22 alone gives up about five points of "
+            "accuracy.",
+            ("Catch22", "Quant", "MiniRocket", "TSFresh"),
+        ),
+        "catch22 quant minirocket hydra",
+        _LONG_VIEWS,
+    ),
+    Recipe(
+        Regime(
+            "long",
+            MEDIUM + 1,
+            None,
+            "MiniRocket and Hydra, with Quant",
+            "Convolutions at many dilations find a pattern wherever it lies and whatever its span.",
+            ("Quant", "MultiRocket", "HDCTimeEncoder", "TS2Vec"),
+        ),
+        "quant minirocket hydra",
+        _LONG_VIEWS,
+    ),
+)
+
+
+def regime(T: int) -> Regime:
+    """The length regime of series with T steps: its name, range, reasoning and alternatives.
+
+    For unequal lengths, give the longest.
+
+    Examples
+    --------
+    >>> from shortts import regime
+    >>> regime(8).name, regime(8).range
+    ('very short', (1, 10))
+    """
+    return recipe_for(T).regime
+
+
+def recipe_for(T: int) -> Recipe:
+    if hasattr(T, "__len__") and not isinstance(T, str):
+        raise ValueError(
+            "T is the number of steps in a series, not the series themselves. For data X, pass "
+            "shortts.as_panel(X).lengths.max()."
+        )
+    length = check_integer("T, the number of steps in a series,", T, 1)
+    return next(found for found in reversed(RECIPES) if length >= found.regime.min_length)
+
+
+def union_of(parts: str, random_state: Seed, n_jobs: int | None, n_series: int = 0) -> SeriesUnion:
+    """The named representations side by side."""
+    named = [(name, _PARTS[name](n_series <= _MANY_SERIES)) for name in parts.split()]
+    for _, part in named:
+        for step in part if isinstance(part, Pipeline) else [part]:
+            for option in vars(step).keys() & {"random_state", "n_jobs"}:
+                setattr(step, option, n_jobs if option == "n_jobs" else random_state)
+    return SeriesUnion(named, verbose_feature_names_out=False)

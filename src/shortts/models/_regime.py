@@ -1,0 +1,59 @@
+"""What a recipe is for and why, in words."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+
+from shortts._runtime.pickling import Stored
+
+
+@dataclass(frozen=True)
+class Regime(Stored):
+    """A range of series lengths, and the representation that suits it.
+
+    Attributes
+    ----------
+    name : str
+    min_length : int
+    max_length : int or None
+        Both are included. None means no limit.
+    representation : str
+        What `recommend` uses.
+    reasoning : str
+    alternatives : tuple of str
+        What else is worth trying.
+    """
+
+    name: str
+    min_length: int
+    max_length: int | None
+    representation: str
+    reasoning: str
+    alternatives: tuple[str, ...]
+
+    @property
+    def range(self) -> tuple[int, int | None]:
+        return self.min_length, self.max_length
+
+    def _title(self) -> str:
+        upper = "or more" if self.max_length is None else f"to {self.max_length}"
+        return f"{self.name.capitalize()} series: {self.min_length} {upper} steps"
+
+    def _rows(self) -> dict[str, str]:
+        alternatives = "; ".join(self.alternatives)
+        return {"Use": self.representation, "Why": self.reasoning, "Also try": alternatives}
+
+    def __repr__(self) -> str:
+        rows = (
+            textwrap.fill(text, 88, initial_indent=f"{label:10}", subsequent_indent=" " * 10)
+            for label, text in self._rows().items()
+        )
+        return "\n".join([self._title(), *rows])
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align: left; vertical-align: top"'
+        rows = "".join(
+            f"<tr><th {cell}>{label}</th><td {cell}>{html.escape(text)}</td></tr>"
+            for label, text in self._rows().items()
+        )
+        return f"<p><strong>{html.escape(self._title())}</strong></p><table>{rows}</table>"
