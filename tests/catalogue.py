@@ -19,7 +19,13 @@ QUICK = {
     "TSFresh": {"features": "minimal"},
 }
 # These keep a missing value missing.
-KEEP_GAPS = {"RawVectorizer", "RollingFeatures", "ChannelScaler"}
+KEEP_GAPS = {
+    "RawVectorizer",
+    "SelectChannels",
+    "HistoryFeatures",
+    "RollingFeatures",
+    "ChannelScaler",
+}
 # These give NaN for a channel with no observed value, or for a feature that is undefined.
 MAY_GIVE_NAN = KEEP_GAPS | {"NaNSafeDerived", "SummaryStats", "Catch22"}
 # These standardise or difference each series, so that its level is not theirs to see.
@@ -41,6 +47,8 @@ SEEDED = [kind for kind in TRANSFORMERS if "random_state" in kind().get_params()
 
 def make(kind, **options):
     seed = {"random_state": 0} if kind in SEEDED else {}
+    if "n_jobs" not in kind().get_params():
+        options.pop("n_jobs", None)
     return kind(**{**seed, **QUICK.get(kind.__name__, {}), **options})
 
 

@@ -6,6 +6,7 @@ from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.features import (
     Catch22,
     HDCTimeEncoder,
+    HistoryFeatures,
     Hydra,
     IntervalFeatures,
     MiniRocket,
@@ -21,11 +22,20 @@ from shortts.features import (
     TS2Vec,
     TSFresh,
 )
-from shortts.filters import EMA, PAA, SAX, ChannelScaler, Derivative, Difference, Fourier
+from shortts.filters import (
+    EMA,
+    PAA,
+    SAX,
+    ChannelScaler,
+    Derivative,
+    Difference,
+    Fourier,
+    SelectChannels,
+)
 from shortts.inspection import Comparison, Diagnosis, Importance, compare, diagnose, importance
 from shortts.io import from_long, from_wide, read_ts, read_ucr
 from shortts.models import AutoClassifier, AutoRegressor, BatchedPipeline, Regime, recommend, regime
-from shortts.panel import Panel, as_panel
+from shortts.panel import ChronologicalSplit, Panel, as_panel
 from shortts.tabular import (
     BlendClassifier,
     BlendRegressor,
@@ -35,7 +45,6 @@ from shortts.tabular import (
     TableScaler,
 )
 from shortts.windows import (
-    ChronologicalSplit,
     WindowedClassifier,
     WindowedRegressor,
     Windower,
@@ -64,6 +73,7 @@ __all__ = [
     "Difference",
     "Fourier",
     "HDCTimeEncoder",
+    "HistoryFeatures",
     "Hydra",
     "Importance",
     "IntervalFeatures",
@@ -78,6 +88,7 @@ __all__ = [
     "Regime",
     "Rocket",
     "RollingFeatures",
+    "SelectChannels",
     "SeriesUnion",
     "Shapelets",
     "SparseScaler",

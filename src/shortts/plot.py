@@ -15,15 +15,23 @@ from shortts._runtime.extras import require
 from shortts._typing import Array, SeriesLike
 from shortts.distances import dtw_path
 from shortts.features import VIEWS, HDCTimeEncoder, IntervalFeatures, Quant
-from shortts.inspection import Comparison, Importance, number_format, series_of, target_for
-from shortts.panel import Panel, channel_names
+from shortts.inspection import (
+    Comparison,
+    Importance,
+    number_format,
+    observed_events,
+    series_of,
+    span_edges,
+    target_for,
+)
+from shortts.panel import Panel, channel_names, has_own_times
 
 __all__ = ["alignment", "comparison", "importance", "intervals", "scales", "series"]
 
 # Names come from the user, and a dollar sign in one is no mathematics.
 _PLAIN = {"parse_math": False, "usetex": False}
-_GREY = "0.6"
-_MOST_CLASSES, _MOST_LABELS, _MOST_LINKS, _MOST_DOTS = 20, 40, 150, 30
+_GREY, _BEFORE = "0.6", "time before the cutoff"
+_MOST_CLASSES, _MOST_LABELS, _MOST_LINKS, _MOST_DOTS, _MOST_RECORDS = 20, 40, 150, 30, 5000
 
 
 def series(
@@ -52,6 +60,8 @@ def series(
     panel = series_of(X)
     c, max_series = _channel(panel, channel), check_integer("max_series", max_series, 0)
     names, labels = (["mean"], np.zeros(len(panel))) if y is None else _classes(y, panel)
+    if has_own_times(panel):
+        return _records(panel, c, names, labels, max_series, _axes(ax))
     ax, means = _axes(ax), []
     # Dots show the values that have no neighbour, but would smother long series.
     is_short = panel.lengths.max() <= _MOST_DOTS
@@ -61,13 +71,61 @@ def series(
         n_shown = min(len(members), len(range(i, max_series, len(names))))
         for row in np.linspace(0, len(members) - 1, n_shown).astype(int):
             ax.plot(members[row][c], color=colour, linewidth=0.7, markersize=1.5, **faint)
-        mean, marker = _mean_by_step(members, c), "o" if is_short else ""
+        mean = np.empty(0) if c in panel._categories else _mean_by_step(members, c)
+        marker = "o" if is_short else ""
         ax.plot(mean, color=ax.get_facecolor(), linewidth=3.6, zorder=3)
         means += ax.plot(mean, color=colour, linewidth=2.2, marker=marker, markersize=4, zorder=3)
     _legend(ax, means, names)
     _step_axis(ax)
-    ax.set_ylabel(channel_names(panel)[c], **_PLAIN)
+    _value_axis(ax, panel, c)
     return ax
+
+
+def _records(
+    panel: Panel, c: int, names: list[str], labels: Array, max_series: int, ax: Any
+) -> Any:
+    """Values against their age at the cutoff. The means are of about ten bins of age."""
+    rows = np.arange(0, len(panel), len(panel) // _MOST_RECORDS + 1)
+    events, ages = observed_events(panel[rows])
+    own, storage = events._storage.channels == c, events._storage
+    ages, values = ages[own], storage.array[own]
+    owners = np.searchsorted(storage.starts, storage.steps[own], "right") - 1
+    edges, means = span_edges(np.append(ages, 0), np.linspace(0, 1, 11)), []
+    for i, colour in enumerate(_colours(len(names))):
+        inside = labels[rows][owners] == i
+        for row in np.unique(owners[inside])[: len(range(i, max_series, len(names)))]:
+            ax.plot(
+                ages[owners == row],
+                values[owners == row],
+                ".-",
+                color=colour,
+                linewidth=0.7,
+                markersize=2,
+                alpha=0.25,
+            )
+        _, bins, counts = np.unique(np.searchsorted(edges, ages[inside]), False, True, True)
+        points = [np.bincount(bins, x[inside]) / counts for x in (ages, values)]
+        style = "" if c in panel._categories else "o-"
+        means += ax.plot(
+            *(points if style else ([], [])),
+            style,
+            color=colour,
+            linewidth=2.2,
+            markersize=4,
+            zorder=3,
+        )
+    _legend(ax, means, names)
+    ax.invert_xaxis()
+    ax.set_xlabel(_BEFORE)
+    _value_axis(ax, panel, c)
+    return ax
+
+
+def _value_axis(ax: Any, panel: Panel, c: int) -> None:
+    ax.set_ylabel(channel_names(panel)[c], **_PLAIN)
+    if levels := panel._categories.get(c):
+        shown = range(0, len(levels), -(-len(levels) // _MOST_LABELS))
+        ax.set_yticks(shown, [str(levels[i]) for i in shown], **_PLAIN)
 
 
 def comparison(result: Comparison, *, ax: Any = None) -> Any:
@@ -101,13 +159,18 @@ def importance(result: Importance, *, ax: Any = None) -> Any:
     falls, names = result.by_cell, result.channel_names
     if falls is None:
         falls, names = result.by_step[None], ("all channels",)
+    falls = np.vstack([falls, np.outer(result.by_covariate, np.ones(falls.shape[1]))])
+    names += result.covariate_names
     ax = _axes(ax, height=min(9, max(2.4, 1.2 + 0.3 * len(names))))
-    steps = np.append(result.spans[:, 0], result.spans[-1, 1]) - 0.5
+    edges = np.append(result.spans[:, 0], result.spans[-1, 1])
+    steps = -np.arange(len(edges)) if result.spans_are_ages else edges - 0.5
     rows, limit = np.arange(len(names) + 1) - 0.5, np.abs(falls).max() or 1
     mesh = ax.pcolormesh(steps, rows, falls, cmap="RdBu_r", vmin=-limit, vmax=limit)
     ax.figure.colorbar(mesh, ax=ax).set_label(f"fall in {result.scoring}", **_PLAIN)
     _name_rows(ax, names)
-    _step_axis(ax)
+    _step_axis(ax, _BEFORE if result.spans_are_ages else "step")
+    if result.spans_are_ages:
+        ax.set_xticks(steps, [f"{age:.3g}" for age in edges])
     return ax
 
 

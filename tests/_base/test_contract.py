@@ -55,7 +55,8 @@ def test_every_short_length_works(kind, shape):
         features = table(make(kind).fit_transform(walks(*shape, n_steps)))
         assert not np.isinf(features).any()
         if kind.__name__ not in PER_SERIES:
-            assert np.isfinite(features).all()
+            # A standard deviation or an earlier value needs more than one step.
+            assert np.isfinite(features).all() or (kind is st.HistoryFeatures and n_steps < 3)
             assert len(np.unique(features, axis=0)) == shape[0]
 
 

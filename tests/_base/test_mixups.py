@@ -87,7 +87,7 @@ def test_what_is_fixed_for_each_id_is_no_channel_unasked(frame):
     table["baseline"] = table.marker.where(table.day == 0)
     with pytest.raises(ValueError, match=r"\['follow_up'\] never change.*values=.*static="):
         read(frame(table), target="ill")
-    assert read(frame(table), target="ill", static="follow_up")[0].shape == (30, 3)
+    assert read(frame(table), target="ill", static="follow_up")[0].static.shape == (30, 1)
     assert read(frame(table), target="ill", values=["follow_up", "marker"])[0].n_channels == 2
 
 
@@ -211,8 +211,6 @@ def test_the_wrong_task_names_the_right_one():
     for model in (st.recommend(4, task="regression"), st.AutoRegressor(), st.LOORidgeRegressor()):
         with pytest.raises(ValueError, match="use a classifier"):
             model.fit(X, ["ill", "well"] * 6)
-    with pytest.raises(ValueError, match=r"lengths\.max"):
-        st.recommend(X)
     with pytest.raises(IndexError, match="by position"):
         read(visits(), values="marker")["p1"]
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
-from shortts.inspection._importance import _shuffle_observed
+from shortts.inspection._shuffling import Part, StepShuffler
 
 
 def noise(*shape):
@@ -52,14 +52,15 @@ def test_nothing_matters_for_random_labels():
     assert abs(np.r_[found.by_channel, found.by_step, found.by_cell.ravel()]).max() < 0.06
 
 
-def test_shuffling_keeps_gaps_and_values_and_moves_stretches_whole():
+def test_shuffling_keeps_gaps_and_values_and_moves_spans_whole():
+    def shuffled(X):
+        part, rng = Part(range(2), range(1)), np.random.default_rng(0)
+        return StepShuffler(st.as_panel(X), 1).shuffled(part, rng).values
+
     before, order = noise(30, 2, 6), np.random.default_rng(0).permutation(30)
-    after = before.copy()
-    _shuffle_observed(after, order)
-    assert_array_equal(after[order], before[np.roll(order, 1)])
+    assert_array_equal(shuffled(before)[order], before[np.roll(order, 1)])
     before[before > 0.5] = np.nan
-    after = before.copy()
-    _shuffle_observed(after, order)
+    after = shuffled(before)
     assert_array_equal(np.isnan(after), np.isnan(before))
     assert_array_equal(np.sort(after, axis=0), np.sort(before, axis=0))
     assert not (after == before).any()

@@ -40,7 +40,7 @@ def test_compare_puts_the_covariates_beside_each_representation(patients):
     result = st.compare(X, y, cv=2, random_state=0)
     assert not any(row.error for row in result)
     assert result["recommend(3)"].score > 0.95
-    assert result["RawVectorizer"].width == 6 + 2 + 4
+    assert result["RawVectorizer"].width == 6 + 2 + 3
     assert result.pipelines["recommend(3)"].fit(X[:90], y[:90]).score(X[90:], y[90:]) > 0.95
 
 

@@ -18,7 +18,6 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 import shortts as st
-from shortts.io import _steps
 from tests.inputs import messy, padded
 
 nan = np.nan
@@ -164,7 +163,7 @@ def test_each_library_s_own_types():
         table.convert_dtypes(),
         table.convert_dtypes(dtype_backend="pyarrow"),
         table.astype(object),
-        table.astype("category"),
+        table.astype({"id": "category", "t": "category"}),
         table.set_index(["id", "t"]),
         table.set_index(["id", "t"])["x"],
         table.set_axis([7, 7, 1, 0]),
@@ -207,9 +206,9 @@ def test_a_target_may_be_given_once(frame):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"t": [2, 2, 0, 2]}, {}, "Rows 0 and 3 .* id='b', t=2.*Drop or average.*variable="),
-        ({"t": [0.0, 2, -0.0, 1]}, {}, "Rows 0 and 2"),
-        ({"v": list("uuuu"), "t": [1] * 4}, {"variable": "v"}, "id='b', t=1, v='u'"),
+        ({"t": [2, 2, 0, 2], "x": [1] * 4}, {"grid": True}, "Rows 0 and 3 .*'b', t=2.*aggregate="),
+        ({"t": [0.0, 2, -0.0, 1]}, {"grid": True}, "Rows 0 and 2"),
+        ({"v": list("uuuu"), "t": [1] * 4}, {"variable": "v", "grid": 2}, "id='b', t=1, v='u'"),
         ({"id": ["b", None, "b", "b"]}, {}, "'id' has no id in row 1.*drop"),
         ({"id": ["b", "a", " ", "b"]}, {}, "'id' has no id in row 2"),
         ({"id": [None] * 4}, {}, "'id' has no id in row 0"),
@@ -235,7 +234,7 @@ def test_a_target_may_be_given_once(frame):
         ({"v": list("uuuu")}, {"variable": "v", "channels": ["U"]}, "Spell them alike"),
         ({}, {"grid": [0, 2]}, "the time 10, which is not on the grid"),
         ({}, {"grid": ["2024-01-01"]}, "grid must hold times like"),
-        ({}, {"grid": "shared"}, "grid must be True, False or"),
+        ({}, {"grid": "shared"}, "grid, unless True, False or"),
     ],
 )
 def test_nothing_is_guessed(change, options, message, frame):
@@ -258,11 +257,6 @@ def test_a_grid_that_cannot_fit_is_refused():
     rows = np.arange(10**6)
     with pytest.raises(MemoryError, match="round the times"):
         read(pd.DataFrame({"id": rows, "t": rows, "x": rows}), grid=True)
-
-
-def test_keys_too_wide_to_carry_their_row():
-    keys, rows = _steps._sorted(np.array([2**62, 5, 2**61]))
-    assert (keys.tolist(), rows.tolist()) == ([5, 2**61, 2**62], [1, 2, 0])
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
@@ -288,7 +282,7 @@ def test_wide_tables(frame):
 def test_a_wide_table_keeps_its_index():
     table = pd.DataFrame(WIDE).set_index("who")
     assert list(st.from_wide(table, CHANNELS).ids) == ["b", "a"]
-    X = st.from_wide(table, CHANNELS, static="y")
+    X = st.from_wide(table, CHANNELS, static="y").to_frame()
     assert (X["y"].to_dict(), X.loc["b", "u"].tolist()) == ({"b": 0, "a": 1}, [1, 3])
 
 
@@ -322,6 +316,7 @@ def test_static_covariates_survive_cross_validation(frame):
         "y": (level + 2 * is_female)[ids],  # Neither the series nor sex tells this alone.
     }
     X, y = read(frame(columns), target="y", static="sex", time_channel=True)
+    X = X.to_frame()
     assert (type(X), list(X.columns)) == (frame, ["x", "t", "sex"])
     features = ColumnTransformer(
         [("series", st.SummaryStats(statistics="mean"), ["x"]), ("sex", OneHotEncoder(), ["sex"])]
@@ -330,14 +325,13 @@ def test_static_covariates_survive_cross_validation(frame):
     assert cross_val_score(model, X, y, cv=3).tolist() == [1, 1, 1]
     assert model.fit(X, y)[0].get_feature_names_out()[0] == "series__x__mean"
     new = frame({"id": [99], "t": [0], "x": [5.5], "sex": ["f"]})
-    assert model.predict(read(new, static="sex", time_channel=True)).tolist() == [3]
-    with pytest.raises(ValueError, match=r"'sex' holds a single value.*ColumnTransformer"):
-        st.SummaryStats().fit(X)
+    assert model.predict(read(new, static="sex", time_channel=True).to_frame()).tolist() == [3]
+    assert st.SummaryStats().fit(X).get_feature_names_out()[-1] in ("sex=f", "sex=m")
 
 
 def test_static_columns_follow_their_series(frame):
     X = read(frame(VISITS | {"age": [None, None, 50, None]}), static=["id", "age"])
-    table = nw.from_native(X)
+    table = nw.from_native(X.to_frame())
     assert (table["id"].to_list(), table["age"][0]) == (["b", "a"], 50)
     assert table["age"].is_null().to_list() == [False, True]
     assert_array_equal(st.as_panel(table[["x"]].to_native()).values, read(frame(VISITS)).values)
@@ -345,7 +339,7 @@ def test_static_columns_follow_their_series(frame):
 
 def test_a_newcomer_may_have_covariates_only(frame):
     X = read(frame({"id": [1], "t": [0], "x": [nan], "z": [nan], "age": [50]}), static="age")
-    assert st.as_panel(nw.from_native(X)[["x", "z"]].to_native()).lengths.tolist() == [0]
+    assert st.as_panel(nw.from_native(X.to_frame())[["x", "z"]].to_native()).lengths.tolist() == [0]
 
 
 def test_columns_of_arrays_must_agree_in_length(frame):

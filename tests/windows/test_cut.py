@@ -123,7 +123,7 @@ def test_the_split_plugs_into_a_search():
     windows = Windower(6, stride=1).cut(wave, wave, horizon=3)
     search = GridSearchCV(Ridge(), {"alpha": [1e-6, 1e3]}, cv=windows.chronological_split(3))
     assert search.fit(windows.X, windows.y).best_score_ > 0.999
-    with pytest.raises(ValueError, match="for 292 windows, but X has 100 rows"):
+    with pytest.raises(ValueError, match="for 292 rows, but X has 100 rows"):
         search.fit(windows.X[:100], windows.y[:100])
 
 

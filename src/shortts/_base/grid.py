@@ -40,6 +40,6 @@ def check_on_grid(grid: Array | None, panel: Panel, owner: str) -> None:
         at = misplaced.argmax()
         raise ValueError(
             f"{owner}: {panel.describe(rows[at])} has the time {found[at]} at step {steps[at]}, "
-            f"but the training series had it at step {places[at]}. Pass the training times as "
-            "from_long(..., grid=times). To go by steps alone, pass X.values."
+            f"but the training series had it at step {places[at]}. Pass from_long the training "
+            "times as grid=, or the model as like=. To go by steps alone, pass X.values."
         )

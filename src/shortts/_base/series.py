@@ -1,6 +1,6 @@
 """What an estimator remembers of its training input, and holds later input to."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from shortts._base.estimator import Estimator
 from shortts._base.grid import check_on_grid, shared_grid
+from shortts._base.schema import MAX_LEVELS, Schema, learn_schema
 from shortts._base.targets import read_target
 from shortts._runtime.batches import is_dask
 from shortts._typing import Array, SeriesLike
@@ -40,7 +41,12 @@ class SeriesEstimator(Estimator):
         The columns of a training frame.
     feature_names_in_ : ndarray of str
         The same, if all are strings.
+    schema_in_ : dict or None
+        The frequent levels of categorical channels, the covariates, and how the table was read.
     """
+
+    schema_in_: Schema | None = None
+    _max_levels: ClassVar[int] = MAX_LEVELS
 
     def _as_panel(self, X: SeriesLike) -> Panel:
         return read_series(X, type(self).__name__)
@@ -60,6 +66,7 @@ class SeriesEstimator(Estimator):
             raise ValueError(
                 f"{type(self).__name__}: X is empty: every value is NaN. Fit on observed values."
             )
+        self.schema_in_ = learn_schema(panel, self._max_levels)
         return panel
 
     def _remember_input(self, panel: Panel) -> None:
@@ -97,7 +104,7 @@ class SeriesEstimator(Estimator):
         wrong_width = self.fixed_width_ and shape is not None and shape[-1] != self.n_steps_in_
         if wrong_width or panel.n_channels != self.n_channels_in_:
             raise ValueError(self._shape_message(shape, panel))
-        remedy = "Give it the same channels in the same order, by from_long's values= or channels=."
+        remedy = "Give it the same channels in the same order, as from_long(..., like=model) does."
         self._check_names(self.channel_names_in_, panel.channel_names, remedy)
         if shape and self.columns_in_ and (given := column_names(X)):
             self._check_columns(self.columns_in_, given)
@@ -145,7 +152,8 @@ class SeriesEstimator(Estimator):
         if given[0] != fitted[0]:
             known, found = self.channel_names_in_, panel.channel_names
             names = f": {list(known)}, not {list(found)}" if known and found else ""
-            return f"{message} Pass the same channels as in training{names}."
+            remedy = " from_long(..., like=model) does so." * bool(self.schema_in_)
+            return f"{message} Pass the same channels as in training{names}.{remedy}"
         return f"{message} If the other length is meant, pass shortts.as_panel(X)."
 
     def __sklearn_tags__(self) -> Tags:

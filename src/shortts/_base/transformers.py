@@ -8,15 +8,16 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from shortts._base.names import channel_labels, check_input_features
+from shortts._base.names import channel_labels, check_input_features, make_unique
 from shortts._base.sampling import loaded
+from shortts._base.schema import covariate_names, covariate_table, encoded_channels, one_hot
 from shortts._base.series import SeriesEstimator
 from shortts._options import check_n_jobs
 from shortts._runtime import dispatch
 from shortts._runtime.batches import map_chunks
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Block, Panel, is_pandas
+from shortts.panel import Block, Panel, is_pandas, with_groups
 
 _SMALL_NS = 4e5
 
@@ -47,9 +48,16 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         check_n_jobs(self.n_jobs)
         sample, y = loaded(X, y)
         panel = self._read_training(sample, y)
-        self._fit(panel, y)
+        self._fit_schema(panel, y)
         self._remember_input(panel)
         return panel if sample is X else X
+
+    def _fit_schema(self, panel: Panel, y: Any) -> None:
+        self._fit(self._encoded(panel), y)
+
+    def _encoded(self, panel: Panel) -> Panel:
+        """The series as `_fit` and `_fill` see them."""
+        return one_hot(self.schema_in_, panel)
 
     def _as_one_block(self, X: SeriesLike) -> Block | None:
         """X as a Block, if it is a finite array of the training shape and too small for threads.
@@ -58,7 +66,12 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         """
         self._check_fitted()
         shape = self.shape_in_
-        if type(X) is not np.ndarray or shape is None or X.shape[1:] != shape[1:]:
+        if (
+            type(X) is not np.ndarray
+            or shape is None
+            or X.shape[1:] != shape[1:]
+            or self.schema_in_
+        ):
             return None
         if X.dtype.kind not in "fiub" or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
             return None
@@ -88,7 +101,13 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         return out
 
     def _channel_labels(self) -> list[str]:
-        return channel_labels(self.channel_names_in_, self.n_channels_in_)
+        names = [name for _, name in self._channels()]
+        return channel_labels(names, len(names))
+
+    def _channels(self) -> list[tuple[int, str]]:
+        """The source and the name of each channel that `_fill` sees."""
+        names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
+        return encoded_channels(self.schema_in_, names)
 
     def _check_input_features(self, input_features: Any) -> None:
         self._check_fitted()
@@ -106,6 +125,8 @@ class _Tabulator(SeriesTransformer):
     """scikit-learn wraps the methods defined here to give the frames that `set_output` asks for."""
 
     n_features_out_: int
+    # Whether the output may hold NaN. If not, missing covariates are filled in.
+    _keeps_gaps: ClassVar[bool] = False
 
     def transform(self, X: SeriesLike) -> Array:
         return map_chunks(self._transform_chunk, X)
@@ -121,8 +142,33 @@ class _Tabulator(SeriesTransformer):
         self._fill(block, out)
         return out
 
+    def _covariate_names(self) -> list[tuple[int, str]]:
+        return covariate_names(self.schema_in_, keeps_gaps=self._keeps_gaps)
+
+    def _fit_schema(self, panel: Panel, y: Any) -> None:
+        super()._fit_schema(panel, y)
+        self.n_features_out_ += len(self._covariate_names())
+
     def _tabulate(self, panel: Panel) -> Array:
-        return self._run(self._fill, panel, (self.n_features_out_,), self._dtype)
+        out = self._allocate((len(panel), self.n_features_out_), self._dtype)
+        width = self.n_features_out_ - len(self._covariate_names())
+        if self.schema_in_ and width < self.n_features_out_:
+            options = {"keeps_gaps": self._keeps_gaps, "scaled": self._dtype == np.float32}
+            out[:, width:] = covariate_table(self.schema_in_, panel, **options)
+        self._fill_table(self._encoded(panel), out, width)
+        return with_groups(out, panel.groups)
+
+    def _fill_table(self, panel: Panel, out: Array, width: int) -> None:
+        """Write the first `width` columns."""
+
+        def work(block: Block) -> None:
+            rows = out[block.rows]
+            own = rows if width == out.shape[1] else np.empty((len(rows), width), out.dtype)
+            self._fill(block, own)
+            if own is not rows:
+                rows[:, :width] = own
+
+        self._for_each_block(work, panel)
 
 
 class _KeepsIds:
@@ -166,18 +212,23 @@ class SeriesToTable(_KeepsIds, _Tabulator):
         self, names: Iterable[str], spans: Iterable[slice] | None = None
     ) -> list[Feature]:
         parts = list(zip(names, spans or itertools.repeat(slice(None)), strict=False))
-        labels = enumerate(self._channel_labels())
+        labels = zip((c for c, _ in self._channels()), self._channel_labels(), strict=True)
         return [Feature(f"{x}__{name}", c, span) for c, x in labels for name, span in parts]
 
     def describe_features(self) -> list[Feature]:
         """The ``name`` of each output column, and the ``channel`` and ``span`` that it reads.
 
-        The channel is a position, or None if there may be several. The span is a slice of steps.
+        The channel is a position among the channels and then the covariates, or None if there may
+        be several. The span is a slice of steps.
         """
         self._check_fitted()
-        return list(self._features())
+        found, covariates = list(self._features()), self._covariate_names()
+        labels = channel_labels([name for _, name in covariates], len(covariates))
+        labels = make_unique(labels, reserved=[feature.name for feature in found] if labels else ())
+        places = (self.n_channels_in_ + j for j, _ in covariates)
+        return found + list(map(Feature, labels, places))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The name of each output column."""
         self._check_input_features(input_features)
-        return np.array([feature.name for feature in self._features()], object)
+        return np.array([feature.name for feature in self.describe_features()], object)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shortts._kernels.simd import inline
 from shortts._typing import Array
 
 
@@ -32,3 +33,22 @@ def pack(values: Array, lengths: Array, starts: Array, packed: Array) -> None:
             source, target = values[i, c], packed[c, starts[i] :]
             for t in range(lengths[i]):
                 target[t] = source[t]
+
+
+def scatter(
+    values: Array, steps: Array, channels: Array, starts: Array, lengths: Array, out: Array
+) -> None:
+    """Write the values of `Sparse` storage into rows that hold NaN."""
+    for i in range(len(out)):
+        start = starts[i]
+        for e in range(count_below(steps, start), count_below(steps, start + lengths[i])):
+            out[i, channels[e], steps[e] - start] = values[e]
+
+
+@inline
+def count_below(rising: Array, limit: int) -> int:
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] < limit else (low, middle)
+    return low

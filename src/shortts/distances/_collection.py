@@ -23,6 +23,11 @@ class Collection(NamedTuple):
 def collect(X: SeriesLike, name: str) -> Collection:
     """Read X, which messages call `name`. Gaps are interpolated."""
     panel = read_series(X, name)
+    if panel._categories:
+        raise ValueError(
+            f"{name} has the categorical channels {list(panel.categories)}, whose codes have no "
+            "distances. Leave them out with shortts.SelectChannels."
+        )
     if panel._has_gaps:
         panel = _interpolated(panel, name)
     storage, lengths = panel._storage, panel.lengths

@@ -2,6 +2,7 @@
 
 from shortts.features._catch22 import Catch22
 from shortts.features._convolutional import Convolutional
+from shortts.features._history.transformer import HistoryFeatures
 from shortts.features._hydra import Hydra
 from shortts.features._intervals.transformer import IntervalFeatures
 from shortts.features._minirocket.hdc import HDCTimeEncoder
@@ -22,6 +23,7 @@ __all__ = [
     "Catch22",
     "Convolutional",
     "HDCTimeEncoder",
+    "HistoryFeatures",
     "Hydra",
     "IntervalFeatures",
     "MiniRocket",

@@ -26,7 +26,7 @@ class RawVectorizer(SeriesToTable):
         keeps its first steps, or its last ones with ``align="right"``.
     align : {"left", "right"}, default="left"
         "left" lines up the first steps, in columns ``t0, t1, ...``. "right" lines up the latest
-        steps, in columns ``..., lag1, lag0``.
+        steps, in columns ``..., lag1, lag0``. On a grid, lag 0 is the cutoff or the grid's end.
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
 
@@ -47,6 +47,9 @@ class RawVectorizer(SeriesToTable):
     ['ch0__lag2', 'ch0__lag1', 'ch0__lag0', 'length']
     """
 
+    _keeps_gaps = True
+    counts_empty_steps_ = False
+
     def __init__(
         self, *, length: int | None = None, align: str = "left", n_jobs: int | None = None
     ) -> None:
@@ -56,10 +59,16 @@ class RawVectorizer(SeriesToTable):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         check_choice("align", self.align, ("left", "right"))
-        longest = int(panel.lengths.max())
+        self.counts_empty_steps_ = self.align == "right"
+        lengths = panel.extents if self.counts_empty_steps_ else panel.lengths
+        longest = int(lengths.max())
         self.length_ = longest if self.length is None else check_integer("length", self.length, 1)
-        self.has_length_column_ = bool(panel.lengths.min() < longest)
+        self.has_length_column_ = bool(lengths.min() < longest)
         self.n_features_out_ = panel.n_channels * self.length_ + self.has_length_column_
+
+    def _encoded(self, panel: Panel) -> Panel:
+        panel = super()._encoded(panel)
+        return panel._with(lengths=panel.extents) if self.counts_empty_steps_ else panel
 
     def _fill(self, block: Block, out: Array) -> None:
         right = self.align == "right"
@@ -86,11 +95,12 @@ class RawVectorizer(SeriesToTable):
                 f"RawVectorizer makes {self.n_features_out_} columns, but X has {table.shape[1]}. "
                 "Pass the output of transform."
             )
-        n_values = self.n_channels_in_ * self.length_
-        values = table[:, :n_values].reshape(len(table), self.n_channels_in_, self.length_)
+        names = [name for _, name in self._channels()]
+        n_values = len(names) * self.length_
+        values = table[:, :n_values].reshape(len(table), len(names), self.length_)
         right = self.align == "right"
         if self.has_length_column_:
-            lengths = table[:, -1].astype(np.int64)
+            lengths = table[:, n_values].astype(np.int64)
         else:
             observed = Panel(values[..., ::-1] if right else values).lengths
             lengths = np.maximum(observed, self.n_steps_in_)
@@ -100,5 +110,5 @@ class RawVectorizer(SeriesToTable):
         series = np.where((steps >= 0) & (steps < self.length_), found, np.nan)
         if self.shape_in_ is None:
             ids = X.index if is_pandas(X) else None
-            return Panel(series, ids=ids, channel_names=self.channel_names_in_)
+            return Panel(series, ids=ids, channel_names=self.channel_names_in_ and names)
         return series[:, 0] if len(self.shape_in_) == 2 else series

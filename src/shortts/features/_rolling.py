@@ -42,6 +42,8 @@ class RollingFeatures(SeriesToTable):
     0            4.0           5.0           1.0
     """
 
+    _keeps_gaps = True
+
     def __init__(self, *, max_features: int = 3000, n_jobs: int | None = None) -> None:
         self.max_features = max_features
         self.n_jobs = n_jobs

@@ -16,6 +16,8 @@ _SUMMARY_STATS = ("mean", "std", "min", "max", "median", "slope", "area")
 
 
 class _ChannelStatistics(SeriesToTable):
+    _keeps_gaps = True
+
     def _choose(self, panel: Panel, statistics: Sequence[str]) -> None:
         self.statistics_ = tuple(statistics)
         self.n_features_out_ = panel.n_channels * len(statistics)

@@ -53,4 +53,5 @@ class ChannelScaler(SeriesToSeries):
             np.multiply(block.values, self.scale_[:, None], out=out)
             out += self.mean_[:, None]
 
-        return self._map(fill, self._read(X))
+        is_encoded = self.schema_in_ and self.schema_in_["levels"]
+        return self._map(fill, self._as_panel(X) if is_encoded else self._read(X))

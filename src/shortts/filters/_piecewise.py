@@ -59,9 +59,9 @@ class _Piecewise(Filter):
         """
         self._check_fitted()
         panel = self._as_panel(X)
-        if panel.n_channels != self.n_channels_in_:
+        if panel.n_channels != len(self._channels()):
             raise ValueError(
-                f"{type(self).__name__} was fitted on {self.n_channels_in_} channels, but X has "
+                f"{type(self).__name__} was fitted on {len(self._channels())} channels, but X has "
                 f"{panel.n_channels}. Pass the output of transform."
             )
         steps = self._original_lengths(panel, lengths)

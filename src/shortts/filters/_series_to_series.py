@@ -10,7 +10,7 @@ from shortts._kernels import padding
 from shortts._runtime import dispatch
 from shortts._runtime.batches import map_chunks
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Block, Found, Packed, Panel, is_pandas
+from shortts.panel import Block, Found, Packed, Panel, is_pandas, with_groups
 
 Fill = Callable[[Block, Array], None]
 
@@ -49,7 +49,7 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
     def _transform_chunk(self, X: SeriesLike) -> Any:
         block = self._as_one_block(X)
         if block is None:
-            return self._map(self._fill, self._read(X))
+            return self._map(self._fill, self._encoded(self._read(X)))
         n_series, n_channels, n_steps = block.values.shape
         out = self._allocate((n_series, n_channels, self._length_out(n_steps)), self._dtype_out())
         self._fill(block, out)
@@ -80,9 +80,9 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         if shape is None or isinstance(out, Found):
             return panel.with_values(out, keep_times=self._keeps_times)
         if len(shape) == 3:
-            return out
+            return with_groups(out, panel.groups)
         if not is_pandas(X):
-            return out[:, 0]
+            return with_groups(out[:, 0], panel.groups)
         columns = X.columns if self._keeps_times else None
         return type(X)(out[:, 0], index=panel.ids, columns=columns, copy=False)
 

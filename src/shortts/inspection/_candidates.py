@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
+from shortts._base.lengths import VERY_SHORT
 from shortts._base.names import make_unique
 from shortts.features import (
     Catch22,
@@ -20,8 +20,8 @@ from shortts.features import (
 )
 from shortts.filters import SeriesToSeries
 from shortts.inspection._features import is_estimator
-from shortts.inspection._static import Covariates
-from shortts.models import recommend, regime
+from shortts.models import Regime, recommend, regime
+from shortts.panel import Panel
 
 BASELINE = "baseline"
 _WITHOUT_EXTRAS = {
@@ -38,13 +38,14 @@ _WITHOUT_EXTRAS = {
 }
 
 
-def make_pipelines(
-    candidates: Any, n_steps: int, task: str, seed: int, covariates: Covariates | None
-) -> dict[str, Any]:
+def make_pipelines(candidates: Any, panel: Panel, task: str, seed: int) -> dict[str, Any]:
     """An unfitted, seeded estimator for each row's name, the baseline first."""
-    recommended = recommend(n_steps, task=task, random_state=seed)
+    recommended = recommend(panel, task=task, random_state=seed)
     if candidates is None:
-        named = [(f"recommend({n_steps})", recommended["representation"]), *_alternatives(n_steps)]
+        found = regime(panel)
+        longest = int(panel.lengths.max())
+        title = f"recommend({longest if found == regime(longest) else 'X'})"
+        named = [(title, recommended["representation"]), *_alternatives(found)]
     else:
         named = _named(candidates)
     trivial = DummyClassifier() if task == "classification" else DummyRegressor()
@@ -52,10 +53,7 @@ def make_pipelines(
     names = make_unique((name for name, _ in named), reserved=[BASELINE])
     for name, (_, candidate) in zip(names, named, strict=True):
         if not hasattr(candidate, "predict"):
-            features = _to_table(candidate)
-            if covariates and not _picks_columns(features):
-                features = covariates.added_to(features)
-            candidate = clone(recommended).set_params(representation=features)
+            candidate = clone(recommended).set_params(representation=_to_table(candidate))
         pipelines[name] = _seeded(clone(candidate), seed)
     return pipelines
 
@@ -64,16 +62,11 @@ def has_transformers(candidates: Any) -> bool:
     return candidates is None or not all(hasattr(one, "predict") for _, one in _named(candidates))
 
 
-def _picks_columns(step: Any) -> bool:
-    return (
-        _picks_columns(step[0])
-        if isinstance(step, Pipeline)
-        else isinstance(step, ColumnTransformer)
-    )
-
-
-def _alternatives(n_steps: int) -> list[tuple[str, Any]]:
-    names = dict.fromkeys(["RawVectorizer", *regime(n_steps).alternatives])
+def _alternatives(found: Regime) -> list[tuple[str, Any]]:
+    if not found.min_length:  # For records, the latest steps matter and the longest is no guide.
+        latest = RawVectorizer(length=VERY_SHORT, align="right")
+        return [("latest values", latest), ("SummaryStats", SummaryStats())]
+    names = dict.fromkeys(["RawVectorizer", *found.alternatives])
     return [(name, _WITHOUT_EXTRAS[name]()) for name in names if name in _WITHOUT_EXTRAS]
 
 

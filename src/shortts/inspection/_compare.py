@@ -22,7 +22,6 @@ from shortts.inspection._folds import make_folds, split_windows
 from shortts.inspection._inputs import read_scoring, series_of, target_for
 from shortts.inspection._jobs import run_jobs
 from shortts.inspection._report import describe_error
-from shortts.inspection._static import Covariates
 from shortts.panel import refuse_target_column
 from shortts.windows import Windows
 
@@ -49,7 +48,7 @@ def compare(
     Parameters
     ----------
     X : array, data frame, list of arrays, Panel or Windows
-        Anything that `as_panel` accepts, or a frame with static covariates beside the series.
+        Anything that `as_panel` accepts.
         The result of `Windower.cut` brings its own y, and is split by time, or by group if each has
         one label, unless `cv` or `groups` says otherwise.
     y : array-like of shape (n_series,)
@@ -66,6 +65,7 @@ def compare(
         data allow.
     groups : array-like of shape (n_series,), optional
         Series of one group, such as a patient or a recording, stay on one side of every fold.
+        The default is the ids of X.
     scoring : str or callable, optional
         One scikit-learn score; higher is better. The default is accuracy, or R².
     refit : bool, default=True
@@ -106,7 +106,7 @@ def compare(
     default_scoring = "accuracy" if classes else "r2"
     scorer, score_name = read_scoring(default_scoring if scoring is None else scoring)
     seed = _seed(random_state)
-    pipelines = make_pipelines(candidates, int(panel.lengths.max()), task, seed, Covariates.of(X))
+    pipelines = make_pipelines(candidates, panel, task, seed)
     folds = make_folds(cv, panel, X, y, groups, classes=classes, seed=seed)
 
     jobs = [

@@ -29,14 +29,14 @@ class Diagnosis(Report):
     findings : tuple
         The mistakes, each with a ``kind``, a ``problem`` and a ``remedy``.
     regime : Regime
-        That of the longest series.
+        What `recommend` follows.
     lengths : ndarray of shape (n_series,)
     series_with_gaps, flat_series, empty_series : ndarray of int
         The rows with a missing value before their end; with several steps, but no channel that
         varies; and with no observed value.
     channel_names : tuple of str
     channel_mean, channel_std : ndarray of shape (n_channels,)
-        Of the observed values, and NaN if there are none.
+        Of the observed values. NaN if there are none, or they are categories.
     channel_gaps : ndarray of shape (n_channels,)
         The share of each channel's values that are missing, padding aside.
     channel_flat : ndarray of shape (n_channels,)
@@ -66,7 +66,7 @@ class Diagnosis(Report):
             f"With gaps: {len(self.series_with_gaps):,}. Flat: {len(self.flat_series):,}. "
             f"Empty: {len(self.empty_series):,}.",
         )
-        use = f"shortts.recommend({longest}) uses {self.regime.representation}."
+        use = f"shortts.recommend(X) uses {self.regime.representation}."
         yield Note(f"Regime: {self.regime.name}.", use)
         rows = [self._cells(c) for c in range(min(n_channels, _SHOWN_CHANNELS))]
         if n_channels > len(rows):
@@ -126,9 +126,10 @@ def diagnose(X: SeriesLike, pipeline: Any = None, *, y: Any = None) -> Diagnosis
     observed, varies, is_constant = _survey(panel)
     counts = observed.sum(axis=0)
     mean, scale = channel_moments(panel)
+    mean[list(panel._categories)] = scale[list(panel._categories)] = np.nan
     return Diagnosis(
         findings=_find_mistakes(X, panel, pipeline, y),
-        regime=regime(int(lengths.max())),
+        regime=regime(panel),
         lengths=lengths,
         series_with_gaps=np.flatnonzero(observed.min(axis=1) < lengths),
         flat_series=np.flatnonzero((lengths > 1) & ~varies.any(axis=1)),
@@ -161,8 +162,11 @@ def _find_mistakes(
     found = [*mistakes.in_columns(X), *mistakes.in_series(sample, n_steps)]
     if pipeline is not None:
         values = sample.values
-        versions = values.copy(), mistakes.rescaled(values)
-        plain, twin = (shaped_like(X, sample, version, rows) for version in versions)
+        scaled, codes = mistakes.rescaled(values), list(sample._categories)
+        scaled[:, codes] = values[:, codes]
+        plain, twin = (
+            shaped_like(X, sample.with_values(version)) for version in (values.copy(), scaled)
+        )
         trace = Trace(pipeline, plain, twin, None if y is None else y[rows])
         # What the series show of themselves, they show again at each step.
         known = {finding.kind for finding in found}

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from shortts._typing import Array
-from shortts.inspection._inputs import series_of
-from shortts.inspection._static import series_columns
+from shortts.inspection._inputs import series_columns, series_of
 
 # Enough series to tell a constant column, and few enough to transform in a moment.
 SAMPLE_SIZE = 500

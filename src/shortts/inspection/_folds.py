@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     check_cv,
 )
 
+from shortts._base.weights import per_sample
 from shortts._options import check_integer
 from shortts._typing import Array, SeriesLike
 from shortts.inspection._overlap import find_stride
@@ -26,13 +27,9 @@ def make_folds(
     cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
 ) -> list[tuple[Array, Array]]:
     """The training and test rows of each fold."""
+    by_id = groups is None and (groups := panel.groups) is not None
     if groups is not None:
-        groups = np.asarray(groups)
-        if groups.shape != (len(y),):
-            raise ValueError(
-                f"groups must hold one label for each of the {len(y)} series; "
-                f"got shape {groups.shape}."
-            )
+        groups = per_sample(groups, "groups", len(y))
     if cv is None or isinstance(cv, Integral):
         if groups is None:
             _refuse_overlap(panel)
@@ -44,12 +41,23 @@ def make_folds(
     if not folds:
         raise ValueError("cv gave no folds. If it is a generator, it may be used up.")
     for train, test in folds:
-        if groups is not None and len(shared := np.intersect1d(groups[train], groups[test])):
+        # By date, an id's earlier cutoffs train for its later ones, as they will in use.
+        if groups is None or (by_id and _is_by_date(panel.cutoffs, train, test)):
+            continue
+        if len(shared := np.intersect1d(groups[train], groups[test])):
+            name = (
+                f"id {panel.ids[np.argmax(groups == shared[0])]}" if by_id else f"group {shared[0]}"
+            )
+            remedy = "X.chronological_split()" if by_id else "leave groups out"
             raise ValueError(
-                f"cv puts group {shared[0]} on both sides of a fold, which inflates the scores. "
-                "Give cv a number of folds or a splitter such as GroupKFold, or leave groups out."
+                f"cv puts {name} on both sides of a fold, which inflates the scores. Give cv a "
+                f"number of folds or a splitter such as GroupKFold, or {remedy}."
             )
     return folds
+
+
+def _is_by_date(cutoffs: Array | None, train: Array, test: Array) -> bool:
+    return cutoffs is not None and bool(cutoffs[train].max() <= cutoffs[test].min())
 
 
 def split_windows(windows: Windows, n_folds: Any) -> tuple[Any, Array | None]:

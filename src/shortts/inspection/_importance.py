@@ -1,7 +1,7 @@
 """Permutation importance of channels and steps."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,8 @@ from shortts._typing import Array, Seed, SeriesLike
 from shortts.inspection._inputs import read_scoring, series_of, shaped_like, target_for
 from shortts.inspection._jobs import run_jobs
 from shortts.inspection._report import Note, Report, TextTable, number_format
-from shortts.panel import Panel, channel_names
+from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler
+from shortts.panel import channel_names, has_own_times
 
 _BAR_LENGTH = 20
 
@@ -39,6 +40,10 @@ class Importance(Report):
     score : float
         The score with nothing shuffled.
     scoring : str
+    by_covariate, by_covariate_std : ndarray of shape (n_covariates,)
+    covariate_names : tuple of str
+    spans_are_ages : bool
+        Whether the spans are of the time before the cutoff, as for records, and not of steps.
     """
 
     by_channel: Array
@@ -51,25 +56,46 @@ class Importance(Report):
     spans: Array
     score: float
     scoring: str
+    by_covariate: Array
+    by_covariate_std: Array
+    covariate_names: tuple[str, ...]
+    spans_are_ages: bool
 
     def _steps(self) -> list[str]:
+        if self.spans_are_ages:
+            return [f"{a:.4g} to {b:.4g}" for a, b in self.spans.tolist()]
         return [f"{a}" if b == a + 1 else f"{a}-{b - 1}" for a, b in self.spans.tolist()]
 
     def to_pandas(self) -> Any:
-        """`by_cell` as a pandas DataFrame of channels by steps, with both margins as "all"."""
+        """`by_cell` as a pandas DataFrame of channels by steps, with both margins as "all".
+
+        Covariates follow, as further rows.
+        """
         import pandas as pd
 
         table = np.full((len(self.by_channel) + 1, len(self.by_step) + 1), np.nan)
         table[:-1, -1], table[-1, :-1] = self.by_channel, self.by_step
         if self.by_cell is not None:
             table[:-1, :-1] = self.by_cell
-        return pd.DataFrame(table, [*self.channel_names, "all"], [*self._steps(), "all"])
+        covariates = np.full((len(self.by_covariate), table.shape[1]), np.nan)
+        covariates[:, -1] = self.by_covariate
+        names = [*self.channel_names, "all", *self.covariate_names]
+        return pd.DataFrame(np.vstack([table, covariates]), names, [*self._steps(), "all"])
 
     def _parts(self) -> Iterator[TextTable | Note]:
         score = format(self.score, number_format([self.score]))
         yield Note(f"Fall in {self.scoring}", f"from {score} when values are shuffled.")
         yield _bars("channel", list(self.channel_names), self.by_channel, self.by_channel_std)
-        yield _bars("step", self._steps(), self.by_step, self.by_step_std)
+        if self.covariate_names:
+            yield _bars(
+                "covariate", list(self.covariate_names), self.by_covariate, self.by_covariate_std
+            )
+        yield _bars(
+            "time before" if self.spans_are_ages else "step",
+            self._steps(),
+            self.by_step,
+            self.by_step_std,
+        )
 
 
 def _bars(kind: str, labels: list[str], means: Array, deviations: Array) -> TextTable:
@@ -112,6 +138,7 @@ def importance(
         The shuffles of each part.
     max_spans : int, default=32
         Series with more steps than this are cut into so many spans, each shuffled as a whole.
+        Records have at most four spans, of the time before the cutoff.
     cells : bool, default=True
         Whether to shuffle each channel in each span too. With many channels that is most of the
         work, which is ``n_repeats * (channels + spans + channels * spans)`` predictions of X.
@@ -140,30 +167,31 @@ def importance(
     y = target_for(y, panel)
     if len(panel) < 2:
         raise ValueError("importance shuffles values among series, so it needs at least two.")
-    n_steps, n_channels = int(panel.lengths.max()), panel.n_channels
-    n_spans = min(check_integer("max_spans", max_spans, 1), n_steps)
-    bounds = (np.arange(n_spans + 1) * n_steps // n_spans).tolist()
-    rng = make_rng(random_state)
+    kind: Any = EventShuffler if has_own_times(panel) else StepShuffler
+    shuffler, rng = kind(panel, check_integer("max_spans", max_spans, 1)), make_rng(random_state)
     seeds = rng.integers(2**63, size=check_integer("n_repeats", n_repeats, 1))
     scorer, score_name = _scorer(model, scoring)
 
-    channels = [(c, c + 1) for c in range(n_channels)]
-    spans = list(itertools.pairwise(bounds))
-    by_channel = [(channel, (0, n_steps)) for channel in channels]
-    by_step = [((0, n_channels), span) for span in spans]
-    by_cell = list(itertools.product(channels, spans)) if check_flag("cells", cells) else []
+    n_channels, n_spans = panel.n_channels, len(shuffler.edges) - 1
+    channels, spans = ([range(i, i + 1) for i in range(n)] for n in (n_channels, n_spans))
+    by_channel = [Part(channel, range(n_spans)) for channel in channels]
+    by_step = [Part(range(n_channels), span) for span in spans]
+    by_cell = list(itertools.starmap(Part, itertools.product(channels, spans))) * check_flag(
+        "cells", cells
+    )
+    covariates = panel._covariates.names if panel._covariates else ()
     # With one channel or one span, the cells repeat a margin.
-    parts = list(dict.fromkeys(by_channel + by_step + by_cell))
+    parts = [*dict.fromkeys(by_channel + by_step + by_cell), *range(len(covariates))]
 
     score = float(scorer(model, X, y))
     if not np.isfinite(score):
         raise ValueError(f"The model's {score_name} on X is {score}. Use another scoring.")
-    jobs = [(model, X, panel, y, scorer, part, seeds) for part in parts]
+    jobs = [(model, X, shuffler, y, scorer, part, seeds) for part in parts]
     scores = run_jobs(_score_shuffled, jobs, title="importance", n_jobs=n_jobs, progress=progress)
     falls = dict(zip(parts, score - np.array(scores), strict=True))
 
-    def moments(chosen: list[Any], *shape: int) -> tuple[Array, Array]:
-        repeats = np.reshape([falls[part] for part in chosen], (*shape, -1))
+    def moments(chosen: Iterable[Any], *shape: int) -> tuple[Array, Array]:
+        repeats = np.reshape([falls[part] for part in chosen], (*shape, len(seeds)))
         return repeats.mean(axis=-1), repeats.std(axis=-1)
 
     cell_mean, cell_std = moments(by_cell, n_channels, n_spans) if cells else (None, None)
@@ -173,10 +201,31 @@ def importance(
         cell_mean,
         cell_std,
         channel_names(panel),
-        np.array(spans),
+        np.column_stack([shuffler.edges[:-1], shuffler.edges[1:]]),
         score,
         score_name,
+        *moments(range(len(covariates)), len(covariates)),
+        tuple(map(str, covariates)),
+        shuffler.in_time,
     )
+
+
+def _score_shuffled(
+    model: Any, X: SeriesLike, shuffler: Any, y: Array, scorer: Any, part: Part | int, seeds: Array
+) -> list[float]:
+    """The score after each shuffle of a part of the series, or of the covariate at a position."""
+    scores = []
+    for rng in map(np.random.default_rng, seeds):
+        if isinstance(part, Part):
+            panel = shuffler.shuffled(part, rng)
+        else:
+            values = shuffler.panel._covariates.values.copy()
+            values[:, part] = rng.permutation(values[:, part])
+            panel = shuffler.panel._with(
+                covariates=shuffler.panel._covariates._replace(values=values)
+            )
+        scores.append(float(scorer(model, shaped_like(X, panel), y)))
+    return scores
 
 
 def _scorer(model: Any, scoring: Any) -> tuple[Any, str]:
@@ -188,27 +237,3 @@ def _scorer(model: Any, scoring: Any) -> tuple[Any, str]:
     if scoring is None and (is_classifier(model) or is_regressor(model)):
         scoring = "accuracy" if is_classifier(model) else "r2"
     return (check_scoring(model), "score") if scoring is None else read_scoring(scoring)
-
-
-def _score_shuffled(
-    model: Any, X: SeriesLike, panel: Panel, y: Array, scorer: Any, part: Any, seeds: Array
-) -> list[float]:
-    """The score after each shuffle of `part`: the bounds of some channels, and of some steps."""
-    where = (slice(None), *(slice(*bounds) for bounds in part))
-    original, scores = panel.values, []
-    for seed in seeds:
-        values = original.copy()
-        _shuffle_observed(values[where], np.random.default_rng(seed).permutation(len(values)))
-        scores.append(float(scorer(model, shaped_like(X, panel, values), y)))
-    return scores
-
-
-def _shuffle_observed(values: Array, order: Array) -> None:
-    """Move each observed value to the next series in `order` that is observed there too.
-
-    One order serves all channels and steps, so a stretch of values travels together if it can.
-    """
-    for channel, step in np.ndindex(values.shape[1:]):
-        column = values[:, channel, step]
-        rows = order[~np.isnan(column[order])]
-        column[rows] = column[np.roll(rows, 1)]

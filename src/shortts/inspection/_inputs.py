@@ -8,17 +8,22 @@ from sklearn.metrics import get_scorer
 
 from shortts._base.targets import read_target
 from shortts._typing import Array, SeriesLike
-from shortts.inspection._static import Covariates
-from shortts.panel import Panel, as_panel, check_order, column_names, is_pandas, plain_shape
+from shortts.panel import Panel, as_panel, check_order, column_names, is_pandas
 
 
 def series_of(X: SeriesLike) -> Panel:
-    """The series of X, without any static covariates."""
-    covariates = Covariates.of(X)
-    panel = as_panel(covariates.only_series() if covariates else X)
+    panel = as_panel(X)
     if not panel.lengths.any():
         raise ValueError("X is empty: it has no observed value.")
     return panel
+
+
+def series_columns(X: Any) -> list[Any]:
+    """The columns whose cells are series, if X is a frame."""
+    if not (columns := column_names(X)) or not len(X):
+        return []
+    first = X.iloc[0] if is_pandas(X) else nw.from_native(X, eager_only=True).row(0)
+    return [name for name, cell in zip(columns, first, strict=True) if np.ndim(cell)]
 
 
 def target_for(y: Any, panel: Panel) -> Array:
@@ -45,31 +50,29 @@ def read_scoring(scoring: Any) -> tuple[Any, str]:
     return scoring, getattr(scoring, "__name__", "score")
 
 
-def shaped_like(
-    X: SeriesLike, panel: Panel, values: Array, rows: Array | slice = slice(None)
-) -> Any:
-    """Other `values` for the series of `panel`, which are `rows` of X, in a container like X.
+def shaped_like(X: SeriesLike, panel: Panel) -> Any:
+    """Series with the channels of X, in a container like X.
 
     Estimators from other libraries take only the kind that they were fitted on.
     """
-    if covariates := Covariates.of(X):
-        return covariates.beside(shaped_like(covariates.only_series(), panel, values), rows)
-    shape, columns = plain_shape(X, panel), column_names(X)
+    if isinstance(X, Panel):
+        return panel
+    columns, is_list = column_names(X), isinstance(X, list | tuple)
+    shape = () if is_list or len(X.shape) < 2 or series_columns(X) else X.shape
     if shape and columns is None:
-        return values.reshape(len(values), *shape[1:])
+        return panel.values.reshape(len(panel), *shape[1:])
     if shape and is_pandas(X):
-        return type(X)(values[:, 0], index=panel.ids, columns=X.columns)
+        return type(X)(panel.values[:, 0], index=panel.ids, columns=X.columns)
     if shape:
         backend = nw.get_native_namespace(nw.from_native(X))
-        return nw.from_numpy(values[:, 0], schema=columns, backend=backend).to_native()
-    if isinstance(X, Panel):
-        return panel.with_values(values)
-    series = [one[:, : max(length, 1)] for one, length in zip(values, panel.lengths, strict=True)]
-    if isinstance(X, list | tuple):
+        return nw.from_numpy(panel.values[:, 0], schema=columns, backend=backend).to_native()
+    if is_list:
+        series = [one if one.size else np.full((len(one), 1), np.nan) for one in panel]
         return [one[0] for one in series] if np.ndim(X[0]) == 1 else series
-    if columns and len(columns) == panel.n_channels:
-        cells = {name: [one[c] for one in series] for c, name in enumerate(columns)}
-        if is_pandas(X):
-            return type(X)(cells, index=panel.ids)
-        return nw.from_dict(cells, backend=nw.get_native_namespace(nw.from_native(X))).to_native()
-    return Panel(series, ids=panel.ids, times=panel.times, channel_names=panel.channel_names)
+    if columns and len(arrays := series_columns(X)) == panel.n_channels:
+        origin = panel._origin._replace(library=nw.from_native(X).implementation.value)
+        frame = nw.from_native(panel._with(origin=origin).to_frame())
+        order = [[*arrays, *(k for k in columns if k not in arrays)].index(k) for k in columns]
+        found = frame[:, order].to_native()
+        return found.set_axis(X.columns, axis=1) if is_pandas(X) else found
+    return panel

@@ -10,7 +10,7 @@ from shortts._base.lengths import MEDIUM, SHORT
 from shortts._base.moments import channel_moments
 from shortts._base.transformers import SeriesToTable
 from shortts._typing import Array, SeriesLike
-from shortts.features import Convolutional, RawVectorizer
+from shortts.features import Convolutional, HistoryFeatures, RawVectorizer, RollingFeatures
 from shortts.inspection._features import TableHealth, as_table
 from shortts.inspection._report import count, percent
 from shortts.inspection._trace import LEARNED, PRETRAINED, REDUCER, Stage, Trace, is_named, parts_of
@@ -45,7 +45,7 @@ def in_columns(X: SeriesLike) -> Iterator[Finding]:
 
 def in_series(sample: Panel, n_steps: int) -> Iterator[Finding]:
     """What was done to the series before they came here."""
-    if padded := _describe_padding(sample):
+    if sample._times is None and (padded := _describe_padding(sample)):
         yield _padding(padded)
     if n_steps <= SHORT and _looks_standardized(sample.values):
         yield _standardized("Each series has been scaled on its own")
@@ -94,7 +94,7 @@ def _in_stage(stage: Stage, sample: Panel) -> Iterator[Finding]:
 def _makes_features(stage: Stage) -> bool:
     """Whether it computes columns, instead of passing on padding or another step's columns."""
     if isinstance(stage.transformer, SeriesToTable):
-        return not isinstance(stage.transformer, RawVectorizer)
+        return not isinstance(stage.transformer, RawVectorizer | RollingFeatures | HistoryFeatures)
     shape: Any = getattr(stage.given, "shape", ())
     return len(shape) == 2 and shape[1] > 2 * as_table(stage.taken).shape[1]
 

@@ -2,30 +2,27 @@
 
 from typing import Any
 
-import numpy as np
-
-from shortts.io._table import refuse_target_in
-from shortts.panel import Panel, names_rows
-
-# Among fewer series, a channel may stand still by chance.
-_SERIES_TO_TELL = 20
+from shortts.io._table import SourceTable, refuse_target_in
+from shortts.panel import names_rows
 
 
-def check_roles(roles: dict[str, list[Any]], channels: Any, time_channel: bool) -> None:
+def check_roles(
+    roles: dict[str, list[Any]], channels: Any, time_channel: bool, has_samples: bool
+) -> None:
     if not roles["id"] or not roles["time"]:
-        raise ValueError("id and time must each name a column.")
-    for role in ("time", "variable", "target"):
+        raise ValueError("id and time must each name a column, unless like= supplies them.")
+    for role in ("time", "variable"):
         if len(roles[role]) > 1:
             raise ValueError(f"{role} must name one column; got {roles[role]}.")
-    if roles["variable"] and len(roles["values"]) != 1:
+    if roles["variable"] and len(roles["values"]) > 1:
         raise ValueError(
             f"With variable=, values must name the one column of values; got {roles['values']}."
         )
-    if not roles["values"] and not time_channel:
+    if not (roles["values"] or roles["variable"] or time_channel):
         raise ValueError("No column is left to be a channel. Name one in values=.")
-    if channels is not None and not roles["variable"]:
+    if channels is not None and not (roles["variable"] and roles["values"]):
         raise ValueError("channels picks from the column variable=. To pick columns, use values=.")
-    refuse_target_in(roles, "values", "static", "time", "variable")
+    refuse_target_in(roles, "static", *() if has_samples else ("values", "time", "variable"))
     for name in set(roles["id"]) & set(roles["time"]):
         raise ValueError(f"Column {name!r} is both an id and the time. Take it out of id.")
 
@@ -38,21 +35,12 @@ def refuse_row_names(names: list[Any]) -> None:
         )
 
 
-def refuse_fixed_channels(panel: Panel, names: list[Any]) -> None:
-    """The length of follow-up, or a copy of the target, must not become a channel unasked."""
-    if np.count_nonzero(panel.lengths > 1) < _SERIES_TO_TELL:
-        return
-    varies, repeats = np.zeros((2, panel.n_channels), bool)
-    for _, values, _, _ in panel.blocks():
-        low, high = np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2)
-        varies |= (low < high).any(axis=0)
-        repeats |= (np.count_nonzero(values == values, axis=2) > 1).any(axis=0)
-        if varies.all():
-            return
-    fixed = [name for name, is_fixed in zip(names, repeats & ~varies, strict=False) if is_fixed]
-    if fixed and varies[: len(names)].any():
+def guess_value_column(source: SourceTable, roles: dict[str, list[Any]]) -> list[Any]:
+    """With variable=: the one column that is left, or none for a log of events."""
+    left = [name for name in roles["values"] if name not in roles["static"] + roles["target"]]
+    if len(left) > 1 and any(source.column(name).dtype.is_float() for name in left):
         raise ValueError(
-            f"The columns {fixed} never change within a series, so they describe it as a whole, "
-            "and may give the target away. List the channels in values=, and name in static= "
-            "those of these columns that are known before the target is."
+            f"With variable=, values must name the one column of values among {left}. For a log "
+            "of events with no measurement, pass values=[]."
         )
+    return left if len(left) == 1 else []

@@ -2,29 +2,15 @@
 
 import decimal
 import difflib
-import numbers
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from shortts._typing import Array
-from shortts.io import _times
-
-
-class Groups(NamedTuple):
-    """Rows with equal values, numbered in order of first appearance."""
-
-    codes: Array  # For each row.
-    first_rows: Array  # For each group.
-
-
-class Times(NamedTuple):
-    values: Array  # Distinct and in order.
-    ranks: Array  # Each row's place among them.
-    zone: str | None = None
-    are_categories: bool = False
+from shortts.io._times import Times, UnreadableTimeError, as_ticks, read_objects
+from shortts.panel import NUMBER, Groups, group, holds_objects, is_blank
 
 
 def listed(columns: Any) -> list[Any]:
@@ -44,9 +30,10 @@ def refuse_target_in(roles: Mapping[str, list[Any]], *inputs: str) -> None:
 
 
 class SourceTable:
-    """A frame in which each of `roles`, such as {"id": [...]}, has found its columns."""
+    """A frame whose columns play roles, such as {"id": [...]}. Index levels may play them too."""
 
-    def __init__(self, table: Any, roles: Mapping[str, list[Any]]) -> None:
+    def __init__(self, table: Any, roles: Mapping[str, list[Any]], name: str = "table") -> None:
+        self.name = name
         if nw.dependencies.is_pandas_series(table):
             table = table.to_frame()
         if nw.dependencies.is_pandas_dataframe(table):
@@ -56,28 +43,38 @@ class SourceTable:
         frame = nw.from_native(table, pass_through=True)
         if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
             raise TypeError(
-                f"table must be a pandas, polars or pyarrow table; got {type(table).__name__}. "
+                f"{name} must be a pandas, polars or pyarrow table; got {type(table).__name__}. "
                 "Read a file first, as with pandas.read_csv."
             )
         self.frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
         self.library = self.frame.implementation
-        columns = set(self.frame.columns)
+        self.columns = self.frame.columns
+
+    def require(self, roles: Mapping[str, list[Any]]) -> None:
+        columns = set(self.columns)
         for role, names in roles.items():
             for name in names:
                 if name not in columns:
-                    raise ValueError(self._unknown_column(role, name))
+                    raise ValueError(self.unknown_column(role, name))
             if len(set(names)) < len(names):
                 twice = next(name for name in names if names.count(name) > 1)
                 raise ValueError(f"{role} names the column {twice!r} twice. Name it once.")
-        if not len(self.frame):
-            raise ValueError("The table is empty: it has 0 rows while a minimum of 1 is required.")
 
-    def _unknown_column(self, role: str, name: Any) -> str:
+    def refuse_empty(self) -> None:
+        if not len(self.frame):
+            raise ValueError(
+                f"The {self.name} is empty: it has 0 rows while a minimum of 1 is required."
+            )
+
+    def unknown_column(self, role: str, name: Any) -> str:
         columns = self.frame.columns
         spellings = {str(column).lower(): column for column in columns}
         close = difflib.get_close_matches(str(name).lower(), spellings, n=1)
         hint = f"Did you mean {spellings[close[0]]!r}?" if close else f"It has {columns[:20]}."
-        return f"{role} names the column {name!r}, which the table lacks. {hint}"
+        return f"{role} names the column {name!r}, which the {self.name} lacks. {hint}"
+
+    def only(self, rows: Array) -> "SourceTable":
+        return SourceTable(self.frame[rows].to_native(), {}, self.name)
 
     def column(self, name: Any) -> nw.Series[Any]:
         column = self.frame.get_column(name)
@@ -95,7 +92,7 @@ class SourceTable:
         return ", ".join(f"{name}={self.cell(name, row)}" for name in names)
 
     def groups(self, name: Any) -> Groups:
-        return _group(self.column(name))
+        return group(self.column(name))
 
     def keys(self, names: list[Any], role: str) -> Groups:
         """The groups of one or more columns, in which no value may be missing."""
@@ -111,7 +108,7 @@ class SourceTable:
             _refuse_mixed_spellings(name, distinct)
             if joint is not None:
                 pairs = joint.codes * len(groups.first_rows) + groups.codes
-                groups = _group(nw.new_series("pairs", pairs, backend=self.library))
+                groups = group(nw.new_series("pairs", pairs, backend=self.library))
             joint = groups
         assert joint is not None
         return joint
@@ -126,89 +123,46 @@ class SourceTable:
             return columns[0].to_numpy()
         return np.fromiter(zip(*(column.to_list() for column in columns), strict=True), object)
 
-    def numbers(self, name: Any) -> Array:
-        """The column as float64, with NaN for whatever is missing."""
+    def times(self, name: Any, role: str = "time") -> Times:
         column = self.column(name)
-        if column.dtype.is_integer() or column.dtype.is_float():
-            return _to_floats(column)
-        groups = _group(column)
-        distinct = column[groups.first_rows]
-        cells = np.fromiter(distinct.to_list(), object)
-        cells[is_blank(distinct)] = np.nan
-        if wrong := [cell for cell in cells if not isinstance(cell, _NUMBER)]:
-            example = next((cell for cell in wrong if not _looks_numeric(cell)), wrong[0])
-            kind = "text" if isinstance(example, str) else type(example).__name__
-            raise ValueError(
-                f"Column {name!r} holds {kind}, such as {str(example)[:40]!r}, but a channel must "
-                "hold numbers. Convert the column, leave it out of the channels, or, if it is "
-                "fixed for each series, name it in static=."
-            )
-        return cells.astype(np.float64)[groups.codes]
-
-    def times(self, name: Any) -> Times:
-        groups = self.keys([name], "time")
-        distinct = self.column(name)[groups.first_rows]
-        if isinstance(distinct.dtype, nw.Enum):  # Ordered categories.
-            rank_of = {label: rank for rank, label in enumerate(distinct.dtype.categories)}
-            labels = distinct.to_list()
-            order = np.argsort([rank_of[label] for label in labels])
-            values = np.fromiter(labels, object)[order]
-            return Times(values, order.argsort()[groups.codes], are_categories=True)
+        dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
+        if zone:
+            column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        if (dtype.is_numeric() or dtype.is_temporal()) and not column.null_count():
+            values = column.to_numpy()
+            if values.dtype.kind in "iumM" or (
+                values.dtype.kind == "f" and np.isfinite(values).all()
+            ):
+                return Times(values if values.dtype.kind in "mM" else as_ticks(values)[0], zone)
+        groups = self.keys([name], role)
+        distinct = column[groups.first_rows].to_list()
+        if isinstance(dtype, nw.Enum):  # Ordered categories.
+            found = Times(np.empty(0), labels=tuple(dtype.categories), are_categories=True)
+            return found._replace(values=found.ranks_of(distinct)[groups.codes])
         try:
-            values, zone = _time_values(distinct)
-        except _times.UnreadableTimeError as error:
+            found = read_objects(distinct) if distinct else Times(np.empty(0))
+        except UnreadableTimeError as error:
             raise ValueError(
                 f"In row {groups.first_rows[error.index]} of column {name!r}, {error}"
             ) from None
-        if values.dtype.kind == "f" and np.isinf(values).any():
-            row = groups.first_rows[np.isinf(values).argmax()]
-            raise ValueError(f"Column {name!r} has an infinite time in row {row}. Drop that row.")
-        values, ranks = np.unique(values, return_inverse=True)
-        return Times(values, ranks[groups.codes], zone)
+        if found.values.dtype.kind == "f" and np.isinf(found.values).any():
+            row = groups.first_rows[np.isinf(found.values).argmax()]
+            raise ValueError(f"Column {name!r} has an infinite {role} in row {row}. Drop that row.")
+        return found._replace(values=found.values[groups.codes])
 
     def targets(self, name: Any, rows: Array) -> Array:
         column = self.column(name)[rows]
         if column.dtype.is_numeric() and column.dtype != nw.Decimal:
             return np.array(column.to_numpy())
         labels = column.to_list()
-        if all(isinstance(label, _NUMBER) for label in labels):
+        if all(isinstance(label, NUMBER) for label in labels):
             return np.array(labels, float if isinstance(labels[0], decimal.Decimal) else None)
         return np.fromiter(labels, object)
 
 
-_NUMBER = numbers.Real | decimal.Decimal | np.bool_
-
-
-def is_blank(column: nw.Series[Any]) -> Array:
-    """Null, NaN, or text that is blank, as some CSV readers leave an empty field."""
-    missing = np.array(column.is_null().to_numpy(), bool)
-    if column.dtype.is_float():
-        missing |= np.isnan(_to_floats(column))
-    elif column.dtype == nw.String and not _holds_objects(column):
-        missing |= (column.str.strip_chars() == "").fill_null(False).to_numpy().astype(bool)
-    elif column.dtype in (nw.String, nw.Categorical, nw.Object):
-        missing |= [isinstance(cell, str) and not cell.strip() for cell in column.to_list()]
-    return missing
-
-
-def _holds_objects(column: nw.Series[Any]) -> bool:
-    """Such a column may mix types, whatever narwhals infers from its first cells."""
-    return column.implementation.is_pandas() and column.to_native().dtype == object
-
-
-def _to_floats(column: nw.Series[Any]) -> Array:
-    if column.implementation.is_pandas():
-        return column.to_native().to_numpy(np.float64, na_value=np.nan)
-    return np.asarray(column.to_numpy(), np.float64)
-
-
-def _looks_numeric(cell: Any) -> bool:
-    return str(cell).strip().lstrip("+-").replace(".", "", 1).isdecimal()
-
-
 def _refuse_mixed_spellings(name: Any, distinct: nw.Series[Any]) -> None:
     """pandas reads large CSV files in pieces, and may take 7 as a number in only some."""
-    if _holds_objects(distinct):
+    if holds_objects(distinct):
         cells = distinct.to_list()
         others = {str(cell) for cell in cells if not isinstance(cell, str)}
         for text in others.intersection(cells):
@@ -216,60 +170,3 @@ def _refuse_mixed_spellings(name: Any, distinct: nw.Series[Any]) -> None:
                 f"Column {name!r} holds both {text} and the text {text!r}. Convert the column to "
                 "one type."
             )
-
-
-def _group(column: nw.Series[Any]) -> Groups:
-    if column.dtype.is_signed_integer() and column.dtype != nw.Int128 and not column.null_count():
-        values = np.asarray(column.to_numpy(), np.int64)
-        low, high = int(values.min()), int(values.max())
-        if high - low < len(values):
-            return _group_by_table(values - low, high - low + 1)
-    if column.dtype == nw.String and not _holds_objects(column):
-        # Where a series' rows stand together, only the first needs hashing.
-        heads = np.flatnonzero((column != column.shift(1)).fill_null(True).to_numpy())
-        if 2 * len(heads) < len(column):
-            codes, first_heads = _group_by_hash(column[heads])
-            return Groups(codes.repeat(np.diff(heads, append=len(column))), heads[first_heads])
-    return _group_by_hash(column)
-
-
-def _group_by_table(values: Array, size: int) -> Groups:
-    """For integers below `size`, such as row numbers and years, which need no hashing."""
-    first_row_of = np.full(size, len(values))
-    np.minimum.at(first_row_of, values, np.arange(len(values)))
-    first_rows = np.sort(first_row_of[first_row_of < len(values)])
-    code_of = np.empty(size, np.int64)
-    code_of[values[first_rows]] = np.arange(len(first_rows))
-    return Groups(code_of[values], first_rows)
-
-
-def _group_by_hash(column: nw.Series[Any]) -> Groups:
-    """Each library does this itself, as narwhals has no word for it."""
-    native, library = column.to_native(), column.implementation
-    if library.is_polars():
-        native = native.to_physical()
-        if native.null_count() == len(native):
-            return Groups(np.zeros(len(native), np.int64), np.zeros(1, np.int64))
-        distinct = native.unique(maintain_order=True)
-        positions = nw.get_native_namespace(column).int_range(len(distinct), eager=True)
-        codes = native.replace_strict(distinct, positions).to_numpy()
-    elif library.is_pyarrow():
-        encoded = native.dictionary_encode(null_encoding="encode")
-        codes = np.concatenate([chunk.indices.fill_null(0) for chunk in encoded.chunks])
-    else:
-        codes = native.factorize(use_na_sentinel=False)[0]
-    codes = np.asarray(codes, np.int64)
-    seen = np.maximum.accumulate(codes)
-    return Groups(codes, np.searchsorted(seen, np.arange(seen[-1] + 1)))
-
-
-def _time_values(column: nw.Series[Any]) -> tuple[Array, str | None]:
-    dtype = column.dtype
-    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        naive = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return _time_values(naive)[0], dtype.time_zone
-    if dtype.is_numeric() or dtype.is_temporal():
-        values = column.to_numpy()
-        if values.dtype != object:
-            return values, None
-    return _times.from_objects(column.to_list())

@@ -4,12 +4,13 @@ import datetime
 import decimal
 import numbers
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shortts._typing import Array
+from shortts.panel import time_kind
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].+)?)?")
 _MONTH_LENGTH = len("2024-01")
@@ -32,23 +33,23 @@ def from_objects(times: Sequence[Any]) -> tuple[Array, str | None]:
         return parse_iso(list(map(str, times)))
     if all_are(datetime.datetime):
         return _from_datetimes(times)
-    if all_are(numbers.Real | decimal.Decimal):
-        return np.array(times, np.int64 if all_are(numbers.Integral) else np.float64), None
     if all_are(np.datetime64) or all_are(np.timedelta64):
         return np.array(times), None
+    if all_are(numbers.Real | decimal.Decimal):
+        return np.array(times, np.int64 if all_are(numbers.Integral) else np.float64), None
     for index, time in enumerate(times):
         if type(time) is not type(times[0]):
             problem = f"the times {times[0]!r} and {time!r} differ in kind. Convert them to one."
             raise UnreadableTimeError(index, problem)
     if all_are(datetime.date) or all_are(datetime.timedelta):
         return np.array(times, "M8[D]" if all_are(datetime.date) else "m8[us]"), None
-    return np.fromiter(times, object), None  # Periods and times of day sort as they are.
+    return np.fromiter(times, object), None  # Times of day, say, sort as they are.
 
 
 def parse_iso(texts: Sequence[str]) -> tuple[Array, str | None]:
     """Read ISO 8601 dates and times, the one spelling that has a single meaning."""
     moments = []
-    for index, text in enumerate(map(str.strip, texts)):
+    for index, text in enumerate(re.sub(" UTC$", "Z", text.strip()) for text in texts):
         try:
             if not _ISO_DATE.fullmatch(text):
                 raise ValueError
@@ -78,15 +79,51 @@ def _from_datetimes(moments: Sequence[datetime.datetime]) -> tuple[Array, str | 
     return ticks.astype("M8[us]"), "UTC" if has_zone[0] else None
 
 
-def as_numbers(times: Array) -> Array:
-    """Numbers as they are, durations in days, and dates in days since 1970."""
-    if times.dtype.kind == "M":
-        times = times - np.datetime64(0, "D")
-    if times.dtype.kind == "m":
-        return times / np.timedelta64(1, "D")
-    if times.dtype.kind == "O":
-        raise ValueError(
-            f"Times such as {times[0]!r} have no size, so they cannot be a channel. Convert them "
-            "to numbers, dates or durations."
-        )
-    return times.astype(np.float64)
+class Times(NamedTuple):
+    """Numbers, datetime64 or timedelta64. Times without a size are ranks among `labels`."""
+
+    values: Array
+    zone: str | None = None
+    labels: tuple[Any, ...] = ()
+    are_categories: bool = False
+    period: str | None = None  # If they are the starts of pandas periods.
+
+    @property
+    def kind(self) -> str:
+        if self.labels or self.period:
+            return "labels" if self.labels else f"periods of {self.period}"
+        return time_kind(self.values) + " with a time zone" * bool(self.zone)
+
+    def shown(self, values: Array) -> Array:
+        """Some such values as a user knows them."""
+        return np.fromiter(self.labels, object)[values] if self.labels else values
+
+    def ranks_of(self, labels: Iterable[Any]) -> Array:
+        """-1 for a label that is unknown."""
+        rank_of = {label: rank for rank, label in enumerate(self.labels)}
+        return np.array([rank_of.get(label, -1) for label in labels], np.int64)
+
+
+def read_objects(times: Sequence[Any]) -> Times:
+    if all(hasattr(time, "freqstr") and hasattr(time, "start_time") for time in times):
+        starts = np.array([time.start_time.to_datetime64() for time in times], "M8[us]")
+        return Times(starts, period=times[0].freqstr)
+    values, zone = from_objects(times)
+    if values.dtype != object:
+        return Times(values, zone)
+    labels, ranks = np.unique(values, return_inverse=True)
+    return Times(ranks, labels=tuple(labels))
+
+
+def as_ticks(*times: Array) -> list[Array]:
+    """Times of one kind as int64 or float64 in one unit, for the kernels."""
+    common = np.result_type(*times)
+    if common.kind not in "mM":
+        return [x.astype(np.float64 if common.kind == "f" else np.int64, copy=False) for x in times]
+    found = [x.astype(common, copy=False) for x in times]
+    for x, converted in zip(times, found, strict=True):
+        if x is not converted and (wrong := converted.astype(x.dtype) != x).any():
+            raise ValueError(
+                f"The time {x[wrong][0]} is out of range for {common}. Use a nearer one."
+            )
+    return [x.view(np.int64) for x in found]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortts._typing import Array
-from shortts.io import _steps, _text, _times
+from shortts.io import _text, _times
+from shortts.io._events import Events, Values, own_steps
 from shortts.io._text import FilePath, LineError
 from shortts.io._ts_header import Header, Lines, content_lines, read_header
 from shortts.panel import Found, Packed, Panel
@@ -140,15 +141,23 @@ def _read_stamped(batches: Iterator[_Batch], header: Header) -> tuple[Panel, lis
     series, channels = np.divmod(np.repeat(np.arange(len(counts)), counts), n_channels)
     stamps = tuple(stamp.strip() for stamp in code_of)
     try:
-        times, ranks = np.unique(_read_times(stamps), return_inverse=True)
-        steps = _steps.arrange(series, ranks[codes], times, len(lines), channels, n_channels)
+        times = _read_times(stamps)[codes]
     except _times.UnreadableTimeError as error:
         raise LineError(lines[series[(codes == error.index).argmax()]], str(error)) from None
-    except _steps.RepeatedStepError as error:
-        problem = f"a channel has the time {stamps[codes[error.row]]} twice. Keep one value."
-        raise LineError(lines[series[error.row]], problem) from None
-    header.check_lengths(steps.lengths, lines)
-    return steps.panel(steps.spread(np.concatenate(values), channels, n_channels)), labels, lines
+    events = Events.of(series, times, np.arange(len(times)), np.arange(len(lines)))
+    found = Values(
+        np.concatenate(values)[None, events.rows], channels[events.rows], [""] * n_channels, {}
+    )
+    storage, lengths, packed = own_steps(events, found)
+    is_repeat = np.append(False, packed.array[1:] == packed.array[:-1])
+    is_repeat[packed.starts[lengths > 0]] = False
+    for step in np.flatnonzero(is_repeat):
+        row = np.searchsorted(packed.starts, step, "right") - 1
+        raise LineError(
+            lines[row], f"a channel has the time {packed.array[step]} twice. Keep one value."
+        )
+    header.check_lengths(lengths, lines)
+    return Panel(Found(storage.packed(), lengths), times=packed), labels, lines
 
 
 def _pairs(channel: str, line: int) -> list[tuple[str, str]]:

@@ -6,18 +6,34 @@ from typing import Any
 import numpy as np
 
 from shortts._runtime.memory import allocate
-from shortts.io._table import SourceTable, is_blank, listed, refuse_target_in
-from shortts.panel import Origin, Panel, is_sorted_as_text, with_static
+from shortts.io._like import reading_of
+from shortts.io._samples import read_covariate, read_targets, refuse_target_among
+from shortts.io._table import SourceTable, listed, refuse_target_in
+from shortts.panel import (
+    Column,
+    Covariates,
+    Found,
+    Origin,
+    Padded,
+    Panel,
+    counts_before,
+    from_cells,
+    is_sorted_as_text,
+    levels_of,
+    read_column,
+)
 
 
 def from_wide(
     table: Any,
-    channels: Mapping[Any, Any],
+    channels: Mapping[Any, Any] | None = None,
     *,
     id: Any = None,
     target: Any = None,
     static: Any = None,
+    categorical: Any = None,
     times: Any = None,
+    like: Any = None,
 ) -> Any:
     """Turn each row of a table with several repeated measurements into one series.
 
@@ -29,17 +45,21 @@ def from_wide(
         channel was not measured.
     id : column name, or a list of them, optional
         The default is the index of a pandas table.
-    target : column name, optional
+    target : column name, or a list of them, optional
+        What is to be predicted.
     static : column name, or a list of them, optional
-        Covariates such as age. X is then a table for a `ColumnTransformer`: a column of arrays
-        for each channel, and these.
+        Covariates such as age.
+    categorical : name, or a list of them, optional
+        Channels and covariates whose numbers are codes. Text is categorical anyway.
     times : array-like of shape (n_steps,), optional
         The time of each step.
+    like : Panel or fitted estimator, optional
+        Read the table as that one's training data was read. It supplies all options but `target`.
 
     Returns
     -------
-    X : Panel, or with `static` a table of the same library
-    y : ndarray of shape (n_series,)
+    X : Panel
+    y : ndarray of shape (n_series,) or (n_series, n_targets)
         Only with a `target`.
 
     See Also
@@ -55,46 +75,91 @@ def from_wide(
     array([[90., 70.],
            [20., 30.]])
     """
-    columns = _check_channels(channels)
-    ids, statics, targets = listed(id), listed(static), listed(target)
-    measured = [name for names in columns for name in names if name is not None]
-    roles = {"channels": measured, "id": ids, "static": statics, "target": targets}
+    options = {
+        "channels": channels,
+        "id": id,
+        "static": static,
+        "categorical": categorical,
+        "times": times,
+    }
+    if like is not None:
+        options = reading_of(like, "from_wide") | {
+            k: v for k, v in options.items() if v is not None
+        }
+    columns = _check_channels(options["channels"])
+    roles = {
+        "id": listed(options["id"]),
+        "static": listed(options["static"]),
+        "target": listed(target),
+    }
+    roles["channels"] = [name for names in columns.values() for name in names if name is not None]
     source = SourceTable(table, roles)
-    if len(targets) > 1:
-        raise ValueError(f"target must name one column; got {targets}.")
+    source.require(roles)
+    source.refuse_empty()
     refuse_target_in(roles, "channels", "static")
+    coded = listed(options["categorical"])
+    for name in set(coded) - {*columns, *roles["static"]}:
+        raise ValueError(f"categorical names {name!r}, which is no channel or covariate.")
 
-    rows = np.arange(len(source.frame))
-    values = allocate(
-        (len(columns), len(columns[0]), len(rows)),
-        np.float64,
-        what="The series",
-        remedy="Take the table in parts.",
+    def kind(name: Any) -> bool | None:
+        return name in coded or (None if like is None else False)
+
+    rows, shape = (
+        np.arange(len(source.frame)),
+        (len(source.frame), len(columns), len(next(iter(columns.values())))),
     )
-    for channel, names in zip(values, columns, strict=True):
-        for step, name in zip(channel, names, strict=True):
-            step[:] = np.nan if name is None else source.numbers(name)
+    values = allocate(shape, np.float64, what="The series", remedy="Take the table in parts.")
+    found = [_read_channel(source, names, kind(name)) for name, names in columns.items()]
+    for c, channel in enumerate(found):
+        values[:, c] = channel.values.T
+    covariates = {name: read_covariate(source, name, kind(name), rows) for name in roles["static"]}
     index = source.frame.to_native().index if source.library.is_pandas() else None
-    X = panel = Panel(
-        np.ascontiguousarray(values.transpose(2, 0, 1)),
-        ids=_read_ids(source, ids) if ids else index,
-        times=times,
-        channel_names=list(channels),
+    X = Panel(
+        Found(
+            Padded(values),
+            np.full(len(rows), shape[2]),
+            None,
+            None,
+            Covariates.of(covariates),
+            levels_of(found),
+        ),
+        ids=_read_ids(source, roles["id"]) if roles["id"] else index,
+        times=options["times"],
+        channel_names=list(columns),
     )
-    panel._origin = Origin(source.library.value, tuple(ids))
-    if static is not None:
-        X = with_static(panel, {name: source.column(name) for name in statics})
+    read = zip([*columns, *covariates], [*found, *covariates.values()], strict=True)
+    coded = [name for name, column in read if column.levels is not None]
+    reading = {**options, "reader": "from_wide", "channels": columns, "categorical": coded}
+    X = X._with(origin=Origin(source.library.value, tuple(roles["id"])), reading=reading)
     if target is None:
         return X
-    if (missing := is_blank(source.column(targets[0]))).any():
-        raise ValueError(
-            f"The target column {targets[0]!r} is empty in row {missing.argmax()} (counting from "
-            "0). Drop that row, or leave target out to predict for it."
-        )
-    return X, source.targets(targets[0], rows)
+    y = read_targets(source, dict.fromkeys(roles["target"], rows))
+    refuse_target_among(covariates, y, roles["target"])
+    return X, y
 
 
-def _check_channels(channels: Any) -> list[list[Any]]:
+def _read_channel(source: SourceTable, names: list[Any], categorical: bool | None) -> Column:
+    """The (steps, series) values. If one step has categories, all share their levels."""
+    gap = Column(np.full(len(source.frame), np.nan))
+
+    def read(kind: bool | None) -> list[Column]:
+        return [gap if k is None else read_column(source.column(k), k, kind) for k in names]
+
+    steps = read(categorical)
+    if all(step.levels is None for step in steps):
+        return Column(np.array([step.values for step in steps]))
+    if not categorical and any(
+        step.levels is None and not np.isnan(step.values).all() for step in steps
+    ):
+        read(False)  # Raises, as the channel mixes numbers and text.
+    cells = np.fromiter([None, *(label for step in steps for label in step.levels or ())], object)
+    offsets = 1 + counts_before(np.array([len(step.levels or ()) for step in steps]))[:-1]
+    codes = np.nan_to_num([step.values for step in steps] + offsets[:, None]).astype(np.int64)
+    values, levels = from_cells(cells, codes.ravel(), names[0], True)
+    return Column(values.reshape(codes.shape), levels)
+
+
+def _check_channels(channels: Any) -> dict[Any, list[Any]]:
     if not isinstance(channels, Mapping) or any(isinstance(c, Set) for c in channels.values()):
         raise TypeError(
             "channels must map each channel's name to a list of its columns in time order, as in "
@@ -112,7 +177,7 @@ def _check_channels(channels: Any) -> list[list[Any]]:
             f"The columns {names} are sorted as text, in which 10 comes before 2, but they must be "
             "in time order. List them by their numbers."
         )
-    return columns
+    return dict(zip(channels, columns, strict=True))
 
 
 def _read_ids(source: SourceTable, names: list[Any]) -> Any:

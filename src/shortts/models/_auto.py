@@ -12,8 +12,8 @@ from shortts._base.series import SeriesPredictor, read_once
 from shortts._runtime.batches import for_each_row, map_chunks, spans
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.models._batched import features_of, series_counter
-from shortts.models._recipes import recipe_for, union_of
-from shortts.panel import Panel, ScoresPairs, as_panel
+from shortts.models._recipes import Recipe, recipe_for, union_of
+from shortts.panel import Panel, ScoresPairs, as_panel, groups_of
 from shortts.tabular import (
     Ensemble,
     EnsembleClassifier,
@@ -39,6 +39,7 @@ class _Auto(Ensemble, SeriesPredictor):
         X = read_once(self, X)
         panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
         X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
+        groups = groups_of(X) if groups is None else groups
         prints = for_each_row(lambda series: fingerprints(as_panel(series)), X)
         problem = self._make_problem(prints, y, sample_weight, groups)
         # The representations, too, see each distinct series once, and in an order of their own.
@@ -46,17 +47,19 @@ class _Auto(Ensemble, SeriesPredictor):
         X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]
         places = np.arange(len(rows)) if isinstance(X, Panel) else np.argsort(np.argsort(rows))
         with series_counter(self.verbose) as progress:
-            pairs = self._pairs(X, int(panel.lengths.max()), problem, progress)
+            pairs = self._pairs(X, recipe_for(panel), problem, progress)
             self.members_ = self._fit_members(pairs, problem._replace(rows=places))
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
         return self
 
-    def _pairs(self, X: SeriesLike, T: int, problem: Problem, progress: tqdm) -> Iterator[Pair]:
+    def _pairs(
+        self, X: SeriesLike, recipe: Recipe, problem: Problem, progress: tqdm
+    ) -> Iterator[Pair]:
         task = "regression" if problem.labels is None else "classification"
         self.representations_, self.widest_ = {}, 0
         rng = np.random.default_rng(problem.seed)
-        for name, view in recipe_for(T).views.items():
+        for name, view in recipe.views.items():
             if view.task in (None, task):
                 progress.set_postfix_str(name)
                 features = union_of(view.parts, rng, self.n_jobs, len(X))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import UNUSED
@@ -29,7 +30,7 @@ from shortts._runtime.batches import (
 )
 from shortts._typing import Array
 from shortts.features import SeriesUnion
-from shortts.panel import check_pairs
+from shortts.panel import check_pairs, groups_of
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
 MAX_TABLE_BYTES = 2**29
@@ -103,6 +104,8 @@ class BatchedPipeline(Estimator, Pipeline):
         """Fit the steps in turn, as `Pipeline.fit` does. `sample_weight` goes to the model."""
         check_pairs(X, y)
         X, (name, model) = read_once(self, X), self.steps[-1]
+        if isinstance(model, TableEstimator) and not get_config()["enable_metadata_routing"]:
+            params.setdefault(f"{name}__groups", params.pop("groups", groups_of(X)))
         params.update(weight_option(self, sample_weight))
         own = {key.removeprefix(f"{name}__"): value for key, value in params.items()}
         streams = isinstance(model, TableEstimator) and len(self) > 1 and self.memory is None
@@ -111,6 +114,7 @@ class BatchedPipeline(Estimator, Pipeline):
             return super().fit(X, y, **params)
         with series_counter(self.verbose) as progress:
             representation = Pipeline(self.steps[:-1])
+            own.setdefault("groups", groups_of(X))
             model.fit(features_of(representation, X, y, progress), y, **own)
             self.steps[:-1] = representation.steps
         return self

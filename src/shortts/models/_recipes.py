@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from shortts._base.lengths import MEDIUM, SHORT, VERY_SHORT
+from shortts._base.sampling import loaded
 from shortts._options import check_integer
 from shortts._typing import Seed
 from shortts.features import (
     Catch22,
+    HistoryFeatures,
     Hydra,
     MiniRocket,
     MultiRocket,
@@ -24,6 +27,7 @@ from shortts.features import (
 )
 from shortts.filters import ChannelScaler
 from shortts.models._regime import Regime
+from shortts.panel import has_own_times, read_series
 from shortts.tabular import SparseScaler
 
 # The area is left out: with unequal lengths it changes when a constant is added.
@@ -33,6 +37,7 @@ _MANY_SERIES = 4000
 
 _PARTS: dict[str, Callable[[bool], Any]] = {
     "raw": lambda few: RawVectorizer(),
+    "history": lambda few: HistoryFeatures(),
     "derived": lambda few: NaNSafeDerived(),
     "rolling": lambda few: RollingFeatures(),
     "statistics": lambda few: SummaryStats(statistics=_STATISTICS),
@@ -139,10 +144,33 @@ RECIPES = (
 )
 
 
-def regime(T: int) -> Regime:
-    """The length regime of series with T steps: its name, range, reasoning and alternatives.
+RECORDS = Recipe(
+    Regime(
+        "records",
+        0,
+        None,
+        "HistoryFeatures",
+        "The series have cutoffs, uneven times or categories. Steps then do not line up, but the "
+        "latest values, recent averages, counts and the time since an event do.",
+        ("RawVectorizer", "SummaryStats"),
+    ),
+    "history",
+    {"history": View("history", "trees laplacian gaussian boosting linear")},
+)
 
-    For unequal lengths, give the longest.
+
+def regime(T: Any) -> Regime:
+    """The regime of some series, or of a length: its name, reasoning and alternatives.
+
+    Parameters
+    ----------
+    T : int, or the series themselves
+        The steps in a series. Series with cutoffs, uneven times or categories are records. Others
+        go by their typical length.
+
+    Returns
+    -------
+    Regime
 
     Examples
     --------
@@ -153,12 +181,12 @@ def regime(T: int) -> Regime:
     return recipe_for(T).regime
 
 
-def recipe_for(T: int) -> Recipe:
+def recipe_for(T: Any) -> Recipe:
     if hasattr(T, "__len__") and not isinstance(T, str):
-        raise ValueError(
-            "T is the number of steps in a series, not the series themselves. For data X, pass "
-            "shortts.as_panel(X).lengths.max()."
-        )
+        panel = read_series(loaded(T, None)[0], "recommend")
+        if has_own_times(panel) or panel._categories:
+            return RECORDS
+        T = max(1, int(np.quantile(panel.lengths, 0.75, method="higher")))
     length = check_integer("T, the number of steps in a series,", T, 1)
     return next(found for found in reversed(RECIPES) if length >= found.regime.min_length)
 

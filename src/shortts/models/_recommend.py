@@ -34,7 +34,7 @@ def _lightgbm(is_classification: bool, random_state: Seed, n_jobs: int | None) -
 
 
 def recommend(
-    T: int,
+    T: Any,
     *,
     task: str = "classification",
     model: Any = None,
@@ -49,8 +49,8 @@ def recommend(
 
     Parameters
     ----------
-    T : int
-        The steps in a series. For unequal lengths, give the longest.
+    T : int, or the series themselves
+        The steps in a series. Give the series if they are records, or differ in length.
     task : {"classification", "regression"}, default="classification"
     model : estimator or "lightgbm", optional
         The default is `BlendClassifier` or `BlendRegressor`. "lightgbm" has settings that work on

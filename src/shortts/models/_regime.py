@@ -36,6 +36,8 @@ class Regime(Stored):
         return self.min_length, self.max_length
 
     def _title(self) -> str:
+        if not self.min_length:
+            return f"{self.name.capitalize()}: any number of steps"
         upper = "or more" if self.max_length is None else f"to {self.max_length}"
         return f"{self.name.capitalize()} series: {self.min_length} {upper} steps"
 

@@ -1,11 +1,26 @@
 """Collections of series, and the ways into one."""
 
-from shortts.panel._convert import as_panel, plain_shape, read_series
-from shortts.panel._export import Origin, channel_names, with_static
+from shortts.panel._chronological import ChronologicalSplit
+from shortts.panel._columns import (
+    NUMBER,
+    Column,
+    Groups,
+    from_cells,
+    group,
+    holds_objects,
+    is_blank,
+    is_numeral,
+    level_key,
+    read_column,
+)
+from shortts.panel._convert import as_panel, read_series
+from shortts.panel._covariates import Covariates, levels_of
+from shortts.panel._export import Origin, channel_names, make_table
+from shortts.panel._groups import groups_of, with_groups
 from shortts.panel._headings import is_sorted_as_text, names_rows, repeated_measures, stem
 from shortts.panel._missing import is_missing
 from shortts.panel._pairing import ScoresPairs, check_order, check_pairs, refuse_target_column
-from shortts.panel._panel import Block, Panel
+from shortts.panel._panel import Block, Panel, Source
 from shortts.panel._read import (
     Found,
     as_numbers,
@@ -14,32 +29,59 @@ from shortts.panel._read import (
     is_pandas,
     refuse_long_table,
 )
-from shortts.panel._storage import Packed, ranks
+from shortts.panel._spans import in_days, read_span, span_label, time_kind
+from shortts.panel._storage import OneHot, Packed, Padded, Sparse, counts_before, covered, ranks
+from shortts.panel._timing import has_own_times
 
 __all__ = [
+    "NUMBER",
     "Block",
+    "ChronologicalSplit",
+    "Column",
+    "Covariates",
     "Found",
+    "Groups",
+    "OneHot",
     "Origin",
     "Packed",
+    "Padded",
     "Panel",
     "ScoresPairs",
+    "Source",
+    "Sparse",
     "as_numbers",
     "as_panel",
     "channel_names",
     "check_order",
     "check_pairs",
     "column_names",
+    "counts_before",
+    "covered",
     "frame_numbers",
+    "from_cells",
+    "group",
+    "groups_of",
+    "has_own_times",
+    "holds_objects",
+    "in_days",
+    "is_blank",
     "is_missing",
+    "is_numeral",
     "is_pandas",
     "is_sorted_as_text",
+    "level_key",
+    "levels_of",
+    "make_table",
     "names_rows",
-    "plain_shape",
     "ranks",
+    "read_column",
     "read_series",
+    "read_span",
     "refuse_long_table",
     "refuse_target_column",
     "repeated_measures",
+    "span_label",
     "stem",
-    "with_static",
+    "time_kind",
+    "with_groups",
 ]

@@ -1,6 +1,7 @@
 """From a Panel back to tables."""
 
 import importlib.util
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -8,6 +9,7 @@ import numpy as np
 
 from shortts._options import check_choice
 from shortts._typing import Array
+from shortts.panel._columns import Column
 from shortts.panel._storage import ranks
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ class Origin(NamedTuple):
     time_column: Any = None
     time_zone: str | None = None
     time_order: tuple[Any, ...] = ()  # If the times are ordered categories.
+    period: str | None = None  # The frequency, if they are the starts of pandas periods.
 
 
 def channel_names(panel: "Panel") -> tuple[str, ...]:
@@ -43,6 +46,8 @@ def to_long(panel: "Panel", library: str | None) -> Any:
         time = time.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
     if origin.time_order and library == origin.library:
         time = time.cast(nw.Enum(origin.time_order))
+    if origin.period and library == "pandas":
+        time = nw.from_native(time.to_native().dt.to_period(origin.period), series_only=True)
     columns.append(("time" if origin.time_column is None else origin.time_column, time))
 
     for name, channel in zip(channel_names(panel), _end_to_end(panel), strict=True):
@@ -51,20 +56,40 @@ def to_long(panel: "Panel", library: str | None) -> Any:
     return _frame(columns, library).to_native()
 
 
-def with_static(panel: "Panel", static: dict[Any, nw.Series[Any]]) -> Any:
-    """A row for each series: a column of arrays for each channel, then the `static` columns."""
+def to_frame(panel: "Panel", *, with_channels: bool) -> Any:
+    """A row for each series: a column of arrays for each channel, then the covariates."""
     library, cuts = _choose_library(panel._origin.library), np.cumsum(panel.lengths).tolist()
     columns = []
-    for name, channel in zip(panel.channel_names or (), _end_to_end(panel), strict=True):
-        cells = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
-        for row in np.flatnonzero(panel.lengths == 0):
-            cells[row] = np.full(1, np.nan)  # Alone, a cell of no steps would be an empty X.
-        held: Any = np.fromiter(cells, object) if library == "pandas" else cells
-        columns.append((name, nw.new_series("", held, backend=library)))
-    frame = _frame([*columns, *static.items()], library).to_native()
-    if library == "pandas":
+    for name, channel in zip(
+        channel_names(panel), _end_to_end(panel) if with_channels else (), strict=False
+    ):
+        cells: Any = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
+        for row in np.flatnonzero(panel.lengths == 0):  # Alone, no steps would be an empty X.
+            cells[row] = np.full(1, None if channel.dtype == object else np.nan)
+        if library == "pandas":
+            cells = np.fromiter(cells, object)
+        elif channel.dtype == object:
+            cells = [cell.tolist() for cell in cells]
+        columns.append((name, nw.new_series("", cells, backend=library)))
+    for name, column in panel._covariates.columns().items() if panel._covariates else ():
+        columns.append((name, _column(_decoded(column), library)))
+    frame = _frame(columns, library).to_native()
+    if library == "pandas" and panel.ids is not None:
         frame.index = panel.ids
     return frame
+
+
+def _decoded(column: Column) -> Array:
+    """Numbers as they are, and categories as their labels or None."""
+    if column.levels is None:
+        return column.values
+    labels = np.fromiter([*column.levels, None], object)
+    return labels[np.nan_to_num(column.values, nan=-1).astype(np.int64)]
+
+
+def make_table(columns: Mapping[str, Array], library: str | None) -> Any:
+    library = _choose_library(library)
+    return _frame([(k, _column(v, library)) for k, v in columns.items()], library).to_native()
 
 
 def _choose_library(library: str | None) -> Any:
@@ -75,13 +100,14 @@ def _choose_library(library: str | None) -> Any:
     raise ImportError("A table needs pandas, polars or pyarrow. Install one of them.")
 
 
-def _end_to_end(panel: "Panel") -> Array:
-    """The (channels, steps) values of all series, without padding."""
+def _end_to_end(panel: "Panel") -> list[Array]:
+    """Each channel's values or labels in all series, without padding."""
     parts = [np.empty((panel.n_channels, 0))]
     for block in panel.blocks():
         inside = np.arange(block.values.shape[2]) < block.lengths[:, None]
         parts.append(block.values.swapaxes(0, 1)[:, inside])
-    return np.ascontiguousarray(np.concatenate(parts, axis=1))
+    values = np.ascontiguousarray(np.concatenate(parts, axis=1))
+    return [_decoded(Column(x, panel._categories.get(c))) for c, x in enumerate(values)]
 
 
 def _id_columns(panel: "Panel") -> list[tuple[Any, Any]]:

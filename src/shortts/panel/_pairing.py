@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._typing import Array
 from shortts.panel._read import is_pandas
 
 
@@ -66,3 +67,15 @@ class ScoresPairs:
         """The accuracy of a classifier, or the R² of a regressor, on X and y."""
         check_pairs(X, y)
         return super().score(X, y, sample_weight)  # type: ignore[misc]
+
+
+def recurring(ids: Any) -> Array | None:
+    """A number for each distinct id, or None if none recurs."""
+    if hasattr(ids, "nlevels"):  # A pandas index.
+        return None if ids.is_unique else ids.factorize(use_na_sentinel=False)[0]
+    if ids.dtype == object:
+        numbers: dict[Any, int] = {}
+        codes = np.array([numbers.setdefault(id, len(numbers)) for id in ids.tolist()], np.int64)
+    else:
+        codes = np.unique(ids, return_inverse=True)[1]
+    return codes if codes.max(initial=-1) + 1 < len(codes) else None

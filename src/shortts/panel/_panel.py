@@ -1,6 +1,7 @@
 """The Panel: many series, their lengths and their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +12,12 @@ from shortts._runtime.memory import check_fits
 from shortts._runtime.pickling import Stored
 from shortts._typing import Array, SeriesLike
 from shortts.panel import _export
-from shortts.panel._pairing import check_order
+from shortts.panel._chronological import ChronologicalSplit, split_by_cutoff
+from shortts.panel._covariates import Covariates
+from shortts.panel._pairing import check_order, recurring
 from shortts.panel._read import read
-from shortts.panel._storage import Packed, Padded
+from shortts.panel._storage import Packed, Padded, Sparse
+from shortts.panel._timing import check_cutoffs, pack_times
 
 # The values in one block: 2 MB, large against Python's overhead and small against the cache.
 _BLOCK_SIZE = 2**18
@@ -61,6 +65,10 @@ class Panel(Stored):
         times refuses series that have those times at other steps.
     channel_names : sequence of str, optional
         Used in column names, and to check that channels keep their order.
+    static : data frame of shape (n_series, n_covariates), optional
+        Covariates that are fixed for each series. Text and categorical columns are categories.
+    cutoffs : array-like of shape (n_series,), optional
+        The time as of which each series is described. No step may be later.
 
     Examples
     --------
@@ -74,7 +82,13 @@ class Panel(Stored):
     array([[4., 5.]])
     """
 
+    # What most panels lack, and those of earlier formats do.
     _source = Source()
+    _cutoffs: Array | None = None
+    _extents: Array | None = None
+    _covariates: Covariates | None = None
+    _categories: Mapping[int, tuple[Any, ...]] = MappingProxyType({})
+    _reading: Mapping[str, Any] | None = None  # The options of from_long or from_wide, for like=.
 
     def __init__(
         self,
@@ -83,8 +97,10 @@ class Panel(Stored):
         ids: Any = None,
         times: Any = None,
         channel_names: Sequence[Any] | None = None,
+        static: Any = None,
+        cutoffs: Any = None,
     ) -> None:
-        self._storage: Padded | Packed
+        self._storage: Any
         self._lengths: Array
         self._has_gaps: bool
         self._ids: Any = None
@@ -94,24 +110,41 @@ class Panel(Stored):
         if isinstance(values, Panel):
             vars(self).update(vars(values), _source=Source())
             self._label(ids, times, channel_names)
-            return
-        found = read(values)
-        self._storage, self._lengths = found.storage, found.lengths
-        self._ids, self._channel_names = found.ids, found.channel_names
-        self._label(ids, None, channel_names)
-        self._measure()
-        self._label(None, times, None)
+        else:
+            found = read(values)
+            self._storage, self._lengths = found.storage, found.lengths
+            self._ids, self._channel_names = found.ids, found.channel_names
+            if found.covariates or found.categories:
+                self._covariates, self._categories = found.covariates, found.categories or {}
+            self._label(ids, None, channel_names)
+            self._measure()
+            self._label(None, times, None)
+        if static is not None:
+            self._covariates = Covariates.read(static)
+            self._check_count("static", (len(static),))
+        if cutoffs is not None:
+            self._cutoffs = np.asarray(cutoffs)
+            self._check_count("cutoffs", self._cutoffs.shape)
+            check_cutoffs(self._times, self._lengths, self._cutoffs)
+
+    def _check_count(self, name: str, shape: tuple[int, ...]) -> None:
+        if shape != (len(self),):
+            raise ValueError(
+                f"{name} must hold one entry for each of the {len(self)} series; got shape {shape}."
+            )
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy with other private attributes, named without their underscore."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(vars(self), **{f"_{name}": value for name, value in changes.items()})
+        return copy
 
     def _label(self, ids: Any, times: Any, channel_names: Sequence[Any] | None) -> None:
         if ids is not None:
             # A pandas index stays one, to keep its name and levels.
             self._ids = ids if hasattr(ids, "nlevels") else np.asarray(ids)
             self._origin = self._origin._replace(id_columns=())
-            if self._ids.shape != (len(self),):
-                raise ValueError(
-                    f"ids must hold one label for each of the {len(self)} series; "
-                    f"got shape {self._ids.shape}."
-                )
+            self._check_count("ids", self._ids.shape)
         if channel_names is not None:
             names = [channel_names] if isinstance(channel_names, str) else channel_names
             self._channel_names = tuple(map(str, names))
@@ -121,13 +154,28 @@ class Panel(Stored):
                     f"channels; got {len(self._channel_names)}."
                 )
         if times is not None:
-            self._times = times if isinstance(times, Packed) else _pack_times(times, self._lengths)
+            self._times = times if isinstance(times, Packed) else pack_times(times, self._lengths)
+            self._cutoffs = self._extents = None
             self._origin = self._origin._replace(time_zone=None, time_order=())
+
+    def _measured(self) -> Self:
+        self._measure()
+        return self
 
     def _measure(self) -> None:
         """Take the padding off the lengths, note gaps and refuse infinity."""
         self._has_gaps = not self._lengths.all()
-        if isinstance(self._storage, Packed) and _all_finite(self._storage.array):
+        storage = self._storage
+        if isinstance(storage, Packed) and _all_finite(storage.array):
+            return
+        overlap = isinstance(storage, Packed) and self._lengths.sum() > storage.n_steps
+        if (overlap or isinstance(storage, Sparse)) and not np.isinf(storage.array).any():
+            # By blocks, a long history would be walked once for each of its cutoffs.
+            ends = np.maximum.accumulate(
+                np.append(True, storage.observed()) * np.arange(storage.n_steps + 1)
+            )
+            self._lengths = np.maximum(ends[storage.starts + self._lengths] - storage.starts, 0)
+            self._has_gaps = True
             return
         for rows in self._row_blocks(0, len(self)):
             if isinstance(self._storage, Padded) and _all_finite(self._storage.array[rows]):
@@ -170,6 +218,39 @@ class Panel(Stored):
         return self._channel_names
 
     @property
+    def cutoffs(self) -> Array | None:
+        """The time as of which each series is described, or None. With a zone, it is in UTC."""
+        return self._cutoffs
+
+    @property
+    def static(self) -> Any:
+        """The covariates, as a table with a row for each series, or None."""
+        return None if self._covariates is None else _export.to_frame(self, with_channels=False)
+
+    @property
+    def categories(self) -> dict[str, tuple[Any, ...]]:
+        """The levels of each categorical channel. Its values are positions among them."""
+        return {_export.channel_names(self)[c]: found for c, found in self._categories.items()}
+
+    @property
+    def extents(self) -> Array:
+        """The steps of each series, with the empty ones up to its cutoff or the end of its grid."""
+        times = self._times
+        if (
+            self._extents is None
+            and times
+            and times.is_shared
+            and isinstance(self._storage, Padded)
+        ):
+            return np.full(len(self), min(len(times.array), self.shape[2]))
+        return self.lengths if self._extents is None else self._extents
+
+    @property
+    def groups(self) -> Array | None:
+        """A number for each series' id, if any id recurs. Otherwise None."""
+        return None if self._ids is None else recurring(self._ids)
+
+    @property
     def n_channels(self) -> int:
         return self._storage.n_channels
 
@@ -208,14 +289,40 @@ class Panel(Stored):
         """
         return _export.to_long(self, library)
 
+    def to_frame(self) -> Any:
+        """A table with a row for each series: a column of arrays for each channel, then `static`.
+
+        It suits a `ColumnTransformer`, and every estimator takes it. It has no times or cutoffs.
+        """
+        return _export.to_frame(self, with_channels=True)
+
+    def chronological_split(self, n_splits: int = 5, *, gap: Any = None) -> ChronologicalSplit:
+        """A value for `cv=` that trains on earlier cutoffs, and tests on the block after them.
+
+        Parameters
+        ----------
+        n_splits : int, default=5
+            The test blocks, of about equal size. Series with one cutoff are in one block.
+        gap : number, timedelta or str, optional
+            How long after its cutoff a label is known, such as "30D". A series is trained on only
+            if that is no later than the block's first cutoff.
+        """
+        return split_by_cutoff(self._cutoffs, n_splits, gap)
+
     def with_values(self, values: SeriesLike, *, keep_times: bool = True) -> "Panel":
         """Other values for the same series and channels, under the same labels."""
-        times = self._times if keep_times else None
-        result = Panel(values, ids=self._ids, times=times, channel_names=self._channel_names)
-        result._origin = self._origin
-        if not keep_times:
-            result._origin = self._origin._replace(time_zone=None, time_order=())
-        return result
+        found = Panel(values, ids=self._ids, channel_names=self._channel_names)
+        result = self._with(
+            storage=found._storage,
+            lengths=found._lengths,
+            has_gaps=found._has_gaps,
+            extents=None,
+            source=Source(),
+        )
+        if keep_times:
+            return result
+        origin = self._origin._replace(time_zone=None, time_order=(), period=None)
+        return result._with(times=None, cutoffs=None, extents=None, origin=origin)
 
     def describe(self, row: int) -> str:
         """How messages name one series."""
@@ -268,34 +375,40 @@ class Panel(Stored):
         return self._take(rows if rows.size else slice(0))
 
     def _take(self, rows: slice | Array) -> Self:
-        part = object.__new__(type(self))
-        vars(part).update(vars(self))
-        part._storage, part._lengths = self._storage.take(rows), self._lengths[rows]
-        part._ids = None if self._ids is None else self._ids[rows]
-        part._times = None if self._times is None else self._times.take(rows)
+        part = self._with(storage=self._storage.take(rows), lengths=self._lengths[rows])
+        for name in ("_ids", "_cutoffs", "_extents"):
+            if (known := getattr(self, name)) is not None:
+                setattr(part, name, known[rows])
+        part._times = self._times and self._times.take(rows)
+        if self._covariates:
+            part._covariates = self._covariates.take(rows)
         return part
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain values, and none of the other series with which a part shares its memory."""
-        storage, times = self._storage, self._times
-        if isinstance(storage, Packed):
-            storage = storage.compacted(self._lengths)
+        times, covariates = self._times, self._covariates
         if times is not None and not times.is_shared:
-            times = times.compacted(self._lengths)
-        parts = {"_storage": vars(storage), "_times": times and vars(times)}
-        state = {**super().__getstate__(), **parts, "_origin": self._origin._asdict()}
+            times = times.compacted(self.extents)
+        state = super().__getstate__()
         state.pop("_source", None)
-        return state
+        return {
+            **state,
+            "_storage": vars(self._storage.compacted(self.extents)),
+            "_times": times and vars(times),
+            "_origin": self._origin._asdict(),
+            "_covariates": covariates and covariates._asdict(),
+            "_categories": dict(self._categories),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         storage, times = state["_storage"], state["_times"]
         if isinstance(storage, dict):  # Format 1 held these objects themselves.
-            self._storage = (Packed if "starts" in storage else Padded)(**storage)
-            self._times, self._origin = (
-                times and Packed(**times),
-                _export.Origin(**state["_origin"]),
-            )
+            kind: Any = Sparse if "steps" in storage else Packed if "starts" in storage else Padded
+            self._storage, self._times = kind(**storage), times and Packed(**times)
+            self._origin = _export.Origin(**state["_origin"])
+        if covariates := state.get("_covariates"):
+            self._covariates = Covariates(**covariates)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)
@@ -304,22 +417,12 @@ class Panel(Stored):
         shortest, longest = (self._lengths.min(), self._lengths.max()) if len(self) else (0, 0)
         channels = f"{self.n_channels} channel{'s' * (self.n_channels != 1)}"
         steps = f"{shortest} to {longest}" if shortest < longest else longest
-        return f"Panel({len(self)} series, {channels}, {steps} step{'s' * int(longest != 1)})"
+        parts = [f"{len(self)} series", channels, f"{steps} step{'s' * int(longest != 1)}"]
+        if self._covariates:
+            count = len(self._covariates.names)
+            parts.append(f"{count} covariate{'s' * (count != 1)}")
+        return f"Panel({', '.join(parts)})"
 
 
 def _all_finite(values: Array) -> bool:
     return values.dtype.kind != "f" or bool(np.isfinite(values).all())
-
-
-def _pack_times(times: Any, lengths: Array) -> Packed:
-    if len(times) and np.ndim(next(iter(times))):
-        sizes = np.array([len(series) for series in times])
-        packed = Packed(np.concatenate(list(times)), np.cumsum(sizes) - sizes)
-    else:
-        sizes = np.full(len(lengths), len(times))
-        packed = Packed(np.asarray(times), np.zeros_like(sizes), is_shared=True)
-    if len(sizes) != len(lengths) or (sizes < lengths).any():
-        raise ValueError(
-            "times must give every step a time: one array for all series, or one for each."
-        )
-    return packed

@@ -1,6 +1,7 @@
 """From whatever the user passes as X to numbers in storage, or to an error that says why not."""
 
 import contextlib
+import itertools
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from shortts._typing import Array, SeriesLike
+from shortts.panel._columns import from_cells
+from shortts.panel._covariates import Covariates
 from shortts.panel._headings import id_and_time
 from shortts.panel._missing import is_missing
 from shortts.panel._storage import Packed, Padded
@@ -18,10 +21,12 @@ _ARROW_NUMBERS = {"float", "double", *(f"{u}int{n}" for u in ("", "u") for n in 
 
 
 class Found(NamedTuple):
-    storage: Padded | Packed
+    storage: Any
     lengths: Array  # As stored: trailing NaN still counts.
     ids: Any = None
     channel_names: tuple[str, ...] | None = None
+    covariates: Covariates | None = None
+    categories: dict[int, tuple[Any, ...]] | None = None
 
 
 def is_pandas(X: Any) -> bool:
@@ -44,7 +49,7 @@ def column_names(X: Any) -> list[Any] | None:
 
 def read(X: SeriesLike) -> Found:
     if isinstance(X, np.ndarray):
-        return _read_array(X)
+        return _read_array(X)._replace(ids=getattr(X, "groups", None))
     if isinstance(X, Found):  # Storage that a reader or a transformer has filled.
         return X
     if isinstance(X, list | tuple):
@@ -196,7 +201,7 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
             listed = column.to_numpy() if column.dtype == nw.List(nw.Float64) else column.to_list()
             cells[:, j] = np.fromiter(listed, object, len(table))
     if len(cells) and any(map(np.ndim, cells[0])):
-        return _read_nested(cells, columns)
+        return _read_nested(frame, cells, columns)
     _refuse_other_than_steps(columns)
     for name, column in zip(columns, cells.T, strict=True):
         if dates := [value for value in column[:100] if hasattr(value, "isoformat")]:
@@ -224,20 +229,35 @@ def _refuse_other_than_steps(columns: list[Any]) -> None:
         )
 
 
-def _read_nested(cells: Array, columns: list[Any]) -> Found:
-    """A frame whose cells are series: each column is a channel."""
-    if single := [name for name, cell in zip(columns, cells[0], strict=True) if not np.ndim(cell)]:
-        raise ValueError(
-            f"Column {single[0]!r} holds a single value where other columns hold series. To use "
-            "static covariates, give a ColumnTransformer the two kinds of column separately, or "
-            "let shortts.compare(X, y).best_pipeline do so."
-        )
+def _read_nested(frame: Any, cells: Array, columns: list[Any]) -> Found:
+    """A frame in which each column of arrays is a channel, and any other a covariate."""
+    is_series, covariates, categories = np.array(list(map(np.ndim, cells[0])), bool), None, {}
+    if not is_series.all():
+        table = nw.from_native(frame, eager_only=True)
+        covariates = Covariates.read(table[:, np.flatnonzero(~is_series).tolist()].to_native())
+    cells, columns = cells[:, is_series], list(itertools.compress(columns, is_series))
+    for c, name in enumerate(columns):
+        if _holds_labels(cells[:, c]):
+            labels = np.concatenate([np.asarray(cell, object) for cell in cells[:, c]])
+            labels[is_missing(labels)] = None
+            codes, levels = from_cells(labels, np.arange(len(labels)), name, True)
+            parts = np.split(codes, np.cumsum(list(map(len, cells[:, c])))[:-1])
+            cells[:, c], categories[c] = np.fromiter(parts, object), levels or ()
     if len(columns) > 1:
         found = _join_columns(cells) or _read_list(cells.tolist())
     else:
         found = _read_list(cells[:, 0].tolist())
     named = found.storage.n_channels == len(columns)
-    return found._replace(channel_names=tuple(map(str, columns)) if named else None)
+    names = tuple(map(str, columns)) if named else None
+    return found._replace(channel_names=names, covariates=covariates, categories=categories)
+
+
+def _holds_labels(cells: Array) -> bool:
+    """Whether the first observed value of a column of arrays is text."""
+    for cell in map(np.asarray, cells):
+        if len(observed := cell[~is_missing(cell)]):
+            return isinstance(observed[0], str)
+    return False
 
 
 def _join_columns(cells: Array) -> Found | None:

@@ -8,6 +8,7 @@ import numpy as np
 from shortts._base.tables import TableEstimator, refuse_infinity
 from shortts._runtime.batches import BLOCK_SIZE, for_each_row, spans
 from shortts._typing import Array, Seed
+from shortts.panel import groups_of
 from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import State
@@ -24,6 +25,7 @@ class Blend(Ensemble, TableEstimator):
 
         A weight of 2 counts as a repeated row. Rows of one group stay on one side of every fold.
         """
+        groups = groups_of(X) if groups is None else groups
         X, y = self._read_training(X, y)
         problem = self._make_problem(for_each_row(fingerprints, X), y, sample_weight, groups)
         self.members_ = self._fit_members([("", X, None)], problem)[""]

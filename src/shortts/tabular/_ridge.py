@@ -12,6 +12,7 @@ from shortts._base.weights import class_weights, read_weights
 from shortts._options import check_flag, check_number
 from shortts._runtime.batches import Table, for_each_row, subset
 from shortts._typing import Array
+from shortts.panel import groups_of
 from shortts.tabular._calibration import Calibration, calibrate
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._problem import as_evidence, ridge_folds
@@ -130,6 +131,7 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
 
         A weight of 2 counts as a repeated row. Rows of one group are left out together.
         """
+        groups = groups_of(X) if groups is None else groups
         X, y = self._read_training(X, y)
         weights = read_weights(sample_weight, len(y))
         rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
@@ -207,6 +209,7 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on a table X and targets y, with weights and groups as in `LOORidgeClassifier`."""
+        groups = groups_of(X) if groups is None else groups
         X, y = self._read_training(X, y)
         y, weights = read_continuous(y), read_weights(sample_weight, len(y))
         rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)

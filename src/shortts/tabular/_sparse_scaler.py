@@ -13,6 +13,7 @@ from shortts._kernels import sparse_scaler
 from shortts._runtime import dispatch
 from shortts._runtime.batches import spans
 from shortts._typing import Array
+from shortts.panel import groups_of, with_groups
 
 _FLOATS = (np.float64, np.float32)
 
@@ -54,11 +55,11 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def transform(self, X: Any) -> Array:
         """Scale the table X. float32 stays float32."""
         check_is_fitted(self)
-        X = read_table(self, X, dtype=_FLOATS, reset=False)
+        groups, X = groups_of(X), read_table(self, X, dtype=_FLOATS, reset=False)
         out = np.empty(X.shape, X.dtype)
         for rows in spans(len(X), X.shape[1]):
             dispatch.call(sparse_scaler.scale, X[rows], self.mean_, 1 / self.scale_, out=out[rows])
-        return out
+        return with_groups(out, groups)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

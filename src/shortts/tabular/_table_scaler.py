@@ -12,6 +12,7 @@ from shortts._base.moments import column_moments
 from shortts._base.tables import read_table
 from shortts._options import check_flag
 from shortts._typing import Array
+from shortts.panel import groups_of, with_groups
 from shortts.tabular._columns import ColumnScale, outlier_limit
 
 _NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
@@ -56,11 +57,11 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def transform(self, X: Any) -> Array:
         """The scaled table, in float64."""
         check_is_fitted(self)
-        X = read_table(self, X, reset=False, **_NUMBERS)
+        groups, X = groups_of(X), read_table(self, X, reset=False, **_NUMBERS)
         columns = ColumnScale(self.mean_, self.scale_, outlier_limit(X.shape[1]))
         out = columns.apply(X, missing=np.nan if self.keep_missing else 0.0)
         out[:, np.isinf(self.scale_)] = 0
-        return out
+        return with_groups(out, groups)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

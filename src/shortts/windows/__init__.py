@@ -3,11 +3,10 @@
 from shortts.windows._energy import energy_distance
 from shortts.windows._estimators import WindowedClassifier, WindowedRegressor
 from shortts.windows._select import select_windows
-from shortts.windows._split import ChronologicalSplit, Windows
+from shortts.windows._split import Windows
 from shortts.windows._windower import Windower
 
 __all__ = [
-    "ChronologicalSplit",
     "WindowedClassifier",
     "WindowedRegressor",
     "Windower",

@@ -12,13 +12,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from shortts._base.moments import channel_moments
-from shortts._base.series import SeriesEstimator, SeriesPredictor
+from shortts._base.schema import covariate_table, one_hot
+from shortts._base.series import SeriesEstimator, SeriesPredictor, reads_series
 from shortts._base.targets import encode_classes, read_continuous
 from shortts._base.weights import class_weights, read_weights, weight_option
 from shortts._options import check_flag
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Block, ScoresPairs, ranks
+from shortts.panel import Block, Panel, ScoresPairs, ranks, with_groups
 from shortts.windows._windower import check_length_and_stride
 
 # Prediction holds this many windows at a time, as the model may make thousands of features of each.
@@ -49,6 +50,7 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         if weights is not None:
             panel, y, weights = panel[weights > 0], y[weights > 0], weights[weights > 0]
         self._choose_window_format(estimator)
+        given, panel = panel, one_hot(self.schema_in_, panel)
         self.length_ = min(length, int(panel.lengths.max()))
         self.channel_mean_ = channel_moments(panel)[0]
 
@@ -65,8 +67,12 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
             windows[done : done + len(rows)] = views[rows, :, starts]
             done += len(rows)
         options = weight_option(estimator, None if weights is None else weights.repeat(counts))
-        self.estimator_ = estimator.fit(self._shaped(windows), y.repeat(counts, axis=0), **options)
-        self._remember_input(panel)
+        owners = np.repeat(np.arange(len(panel)), counts)
+        groups = owners if panel.groups is None else panel.groups[owners]
+        self.estimator_ = estimator.fit(
+            self._shaped(windows, panel, owners, groups), y[owners], **options
+        )
+        self._remember_input(given)
         return self
 
     def _read_weights(self, y: Array, sample_weight: Any) -> Array | None:
@@ -103,18 +109,34 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         starts = np.minimum(self.stride_ * ranks(counts), last_starts[rows])
         return sliding_window_view(values, self.length_, axis=2), rows, starts
 
-    def _shaped(self, windows: Array) -> Array:
-        return windows.reshape(len(windows), -1) if self.flatten_ else windows
+    def _shaped(
+        self, windows: Array, panel: Panel, owners: Array, groups: Array | None = None
+    ) -> Any:
+        """The windows with their series' covariates and, for the folds inside a model, groups."""
+        if self.flatten_:
+            table = windows.reshape(len(windows), -1)
+            if self.schema_in_ and self.schema_in_["covariates"]:
+                covariates = covariate_table(self.schema_in_, panel, keeps_gaps=self.keeps_gaps_)
+                table = np.hstack([table, covariates[owners]])
+            return with_groups(table, groups)
+        if panel._covariates and reads_series(self.estimator):
+            return Panel(windows, ids=groups)._with(covariates=panel._covariates.take(owners))
+        return with_groups(windows, groups)
 
     def _pool(self, X: SeriesLike, predict: Callable[[Any, Array], Array]) -> Array:
         """For each series, the mean over its windows of `predict(estimator, windows)`."""
-        panel = self._read(X)
+        panel = one_hot(self.schema_in_, self._read(X))
         batch = np.clip(_BATCH_VALUES // (panel.n_channels * self.length_), 1, _BATCH_WINDOWS)
         means = []
         for block in panel.blocks():
             views, rows, starts = self._locate(block)
             batches = (slice(first, first + batch) for first in range(0, len(rows), batch))
-            windows = (self._shaped(views[rows[part], :, starts[part]]) for part in batches)
+            windows = (
+                self._shaped(
+                    views[rows[part], :, starts[part]], panel, block.rows.start + rows[part]
+                )
+                for part in batches
+            )
             scores = np.concatenate(
                 [predict(self.estimator_, some) for some in windows], dtype=float
             )

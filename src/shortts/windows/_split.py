@@ -1,6 +1,5 @@
 """The labelled windows of a recording, and cross-validation in the order of time."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from shortts._options import check_flag, check_integer, check_number
 from shortts._runtime.pickling import Stored
 from shortts._typing import Array
-from shortts.panel import ranks
+from shortts.panel import ChronologicalSplit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,59 +93,3 @@ class Windows(Stored):
                 raise ValueError("per_group=True needs groups. Pass them to Windower.cut.")
             timelines = np.unique(self.groups, return_inverse=True)[1]
         return ChronologicalSplit(self.starts, self.stops, timelines, n_splits, share, gap)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ChronologicalSplit(Stored):
-    """The cross-validation splitter that `Windows.chronological_split` makes."""
-
-    starts: Array
-    stops: Array
-    timelines: Array  # Windows with the same number here share their blocks.
-    n_splits: int
-    test_size: float
-    gap: int
-
-    def __post_init__(self) -> None:
-        for fold, (train, test) in enumerate(self.split()):
-            if not (len(train) and len(test)):
-                raise ValueError(
-                    f"Fold {fold} of {self.n_splits} has no window wholly inside its "
-                    f"{'test' if len(train) else 'training'} block: there are {len(self.starts)} "
-                    "windows. Use fewer splits, shorter windows, a smaller gap or another "
-                    "test_size, or split by the windows' groups instead."
-                )
-
-    def __repr__(self) -> str:
-        return f"ChronologicalSplit({self.n_splits} splits of {len(self.starts)} windows)"
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return self.n_splits
-
-    def split(
-        self, X: Any = None, y: Any = None, groups: Any = None
-    ) -> Iterator[tuple[Array, ...]]:
-        """Yield the training and test rows of each fold. X needs one row for each window."""
-        X = self.starts if X is None else X
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        if n_rows != len(self.starts):
-            raise ValueError(
-                f"This split is for {len(self.starts)} windows, but X has {n_rows} rows. Pass all "
-                "the windows that it was made from, in their order."
-            )
-        end = self._boundary(self.n_splits)
-        for blocks_left in reversed(range(self.n_splits)):
-            begin, end = end, self._boundary(blocks_left)
-            train = self.stops + self.gap <= begin
-            test = (self.starts >= begin) & (self.stops <= end)
-            yield np.flatnonzero(train), np.flatnonzero(test)
-
-    def _boundary(self, blocks_left: int) -> Array:
-        """For each window, the step of its timeline from which so many test blocks remain."""
-        counts = np.bincount(self.timelines)
-        order = np.argsort(self.timelines, kind="stable")
-        n_before = np.rint(counts * (1 - blocks_left * self.test_size))
-        first_after = order[ranks(counts) == np.repeat(n_before, counts)]
-        boundaries = np.full(len(counts), np.iinfo(np.int64).max)
-        boundaries[self.timelines[first_after]] = self.starts[first_after]
-        return boundaries[self.timelines]

@@ -14,6 +14,7 @@ from numba.extending import intrinsic, register_jitable
 from shortts._kernels.simd._math import (
     absolute,
     add_where,
+    exp2,
     first_only,
     fma,
     full,
@@ -51,7 +52,8 @@ from shortts._typing import Array
 
 __all__ = [
     "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TALLY_CAPACITY", "TWO", "Tile", "Vector",
-    "absolute", "add_where", "broadcast", "broadcast_tile", "first_only", "fma", "full", "inline",
+    "absolute", "add_where", "broadcast", "broadcast_tile", "exp2", "first_only", "fma", "full",
+    "inline",
     "interleave", "keep_loops_rolled", "lane_bits", "lane_numbers", "lane_sums", "load",
     "load_before", "load_clamped", "load_tile", "maximum", "minimum", "round_up", "scratch",
     "sorting_network", "split", "sqrt", "store", "store_before", "store_clamped", "store_lanes",

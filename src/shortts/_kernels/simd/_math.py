@@ -1,5 +1,6 @@
 """Arithmetic on vectors, lane by lane and across lanes. Kernels import these names from `simd`."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import reduce
@@ -95,6 +96,28 @@ def _binary(emit: Emit) -> Any:
     return function
 
 
+def _exp2(builder: Any, shape: Vector, x: Any) -> Any:
+    """2**x for x <= 0, from the nearest power of two and a Taylor series. It stops near zero."""
+    width, kind = shape.dtype.bitwidth, shape.register
+    fraction_bits, least, degree = (23, -125.0, 6) if width == 32 else (52, -1000.0, 12)
+    integers = ir.VectorType(ir.IntType(width), shape.lanes)
+
+    def constant(value: float, kind: Any = kind) -> Any:
+        return kind([value] * shape.lanes)
+
+    x = _choice(">")(builder, shape, x, constant(least))
+    # Adding this rounds x to an integer, which it leaves in the low bits.
+    rounder = constant(1.5 * 2.0**fraction_bits)
+    rounded = builder.fadd(x, rounder)
+    rest, total = builder.fsub(x, builder.fsub(rounded, rounder)), constant(0.0)
+    for k in reversed(range(degree + 1)):
+        term = constant(math.log(2) ** k / math.factorial(k))
+        total = _llvm_function("fmuladd")(builder, shape, total, rest, term)
+    power = builder.shl(builder.bitcast(rounded, integers), constant(fraction_bits, integers))
+    return builder.bitcast(builder.add(builder.bitcast(total, integers), power), kind)
+
+
+exp2 = _unary(_exp2)
 sqrt = _unary(_llvm_function("sqrt"))
 absolute = _unary(_llvm_function("fabs"))
 # Both give their second argument where either is NaN, as the x86 instructions do.

@@ -98,7 +98,7 @@ class MiniRocket(MiniRocketPlanned):
 
     def _fill(self, block: Block, out: Array) -> None:
         series, lengths = self._series(block)
-        if minirocket.suits_series_lanes(lengths, self.n_channels_in_):
+        if minirocket.suits_series_lanes(lengths, series.shape[1]):
             self._plan.pool(minirocket.transform_many, series, lengths, out, columns=np.array([0]))
         else:
             arguments = self._plan.arguments()

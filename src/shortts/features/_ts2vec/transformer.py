@@ -189,4 +189,4 @@ class TS2Vec(Convolutional):
         return self.weights_.size * n_steps / 50
 
     def _features(self) -> Iterable[Feature]:
-        return (Feature(f"ts2vec__{i}") for i in range(self.n_features_out_))
+        return (Feature(f"ts2vec__{i}") for i in range(self.layers_[-1, 3]))

@@ -1,0 +1,1 @@
+"""Statistics of each series' events as of its cutoff."""

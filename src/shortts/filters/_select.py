@@ -1,0 +1,93 @@
+"""Picking channels and covariates."""
+
+from typing import Any
+
+import numpy as np
+
+from shortts._base.names import channel_labels
+from shortts._typing import SeriesLike
+from shortts.filters._series_to_series import SeriesToSeries
+from shortts.panel import Covariates, Panel, Source, channel_names, is_pandas
+
+
+class SelectChannels(SeriesToSeries):
+    """Keep some of the channels and covariates, to route them to a transformer or drop the rest.
+
+    The output is a Panel with the same times, cutoffs and categories, or an array for an array.
+
+    Parameters
+    ----------
+    names : str, int or a list of them, optional
+        Channels by name or position, in the order wanted, and covariates by name. At least one must
+        be a channel. The default is all.
+
+    Attributes
+    ----------
+    channels_ : ndarray of int
+        The positions of the channels.
+    covariates_ : list
+        The names of the covariates.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X = st.Panel([[[1, 2], [30, 40]]], channel_names=["dose", "weight"])
+    >>> st.SelectChannels(["weight"]).fit_transform(X)[0]
+    array([[30., 40.]])
+    """
+
+    def __init__(self, names: Any = None) -> None:
+        self.names = names
+
+    def _encoded(self, panel: Panel) -> Panel:
+        return panel
+
+    def _fit(self, panel: Panel, y: Any) -> None:
+        channels = list(channel_names(panel))
+        covariates = list(panel._covariates.names if panel._covariates else ())
+        wanted = (
+            channels + covariates
+            if self.names is None
+            else list(np.ravel(np.array(self.names, object)))
+        )
+        positions: dict[Any, int] = {
+            **{c: c for c in range(len(channels))},
+            **{k: c for c, k in enumerate(channels)},
+        }
+        found = [positions[name] for name in wanted if name in positions]
+        if not found or len(set(found)) < len(found) or set(wanted) - {*positions, *covariates}:
+            raise ValueError(
+                f"names must list at least one of the channels {channels[:20]}, each once, and any "
+                f"of the covariates {covariates[:20]}; got {self.names!r}."
+            )
+        self.channels_, self.covariates_ = np.array(found), [k for k in wanted if k in covariates]
+
+    def _transform_chunk(self, X: SeriesLike) -> Any:
+        panel = self._read(X)
+        shape, container = panel._source
+        if shape:
+            picked = self._allocate((len(panel), len(self.channels_), shape[-1]), np.float64)
+            np.take(panel.values, self.channels_, axis=1, out=picked, mode="clip")
+            return (
+                container
+                if len(shape) == 2 and is_pandas(container)
+                else picked.reshape(len(panel), *picked.shape[4 - len(shape) :])
+            )
+        given = panel._covariates.columns() if panel._covariates else {}
+        for name in set(self.covariates_) - set(given):
+            raise ValueError(
+                f"SelectChannels keeps the covariate {name!r}, which X lacks. Name it in static=."
+            )
+        kept = enumerate(self.channels_.tolist())
+        return panel._with(
+            storage=panel._storage.pick(self.channels_),
+            lengths=panel.lengths.copy(),
+            channel_names=tuple(channel_names(panel)[c] for c in self.channels_),
+            categories={j: panel._categories[c] for j, c in kept if c in panel._categories},
+            covariates=Covariates.of({name: given[name] for name in self.covariates_}),
+            source=Source(),
+        )._measured()
+
+    def _channels(self) -> list[tuple[int, str]]:
+        names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
+        return [(c, names[c]) for c in self.channels_]

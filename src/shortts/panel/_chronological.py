@@ -1,0 +1,95 @@
+"""Cross-validation in the order of time."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shortts._options import check_integer
+from shortts._runtime.pickling import Stored
+from shortts._typing import Array
+from shortts.panel._spans import read_span, time_kind
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChronologicalSplit(Stored):
+    """The splitter that `Panel.chronological_split` and `Windows.chronological_split` make."""
+
+    starts: Array  # As ranks in time.
+    stops: Array
+    timelines: Array  # Rows with the same number here share their blocks.
+    n_splits: int
+    test_size: float
+    gap: int | Array
+
+    def __post_init__(self) -> None:
+        for fold, (train, test) in enumerate(self.split()):
+            if not (len(train) and len(test)):
+                raise ValueError(
+                    f"Fold {fold} of {self.n_splits} has no row wholly inside its "
+                    f"{'test' if len(train) else 'training'} block: there are {len(self.starts)} "
+                    "rows. Use fewer splits, shorter windows, a smaller gap or another "
+                    "test_size, or split by groups instead."
+                )
+
+    def __repr__(self) -> str:
+        return f"ChronologicalSplit({self.n_splits} splits of {len(self.starts)} rows)"
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Array, ...]]:
+        """Yield the training and test rows of each fold."""
+        X = self.starts if X is None else X
+        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        if n_rows != len(self.starts):
+            raise ValueError(
+                f"This split is for {len(self.starts)} rows, but X has {n_rows} rows. Pass all "
+                "the series or windows that it was made from, in their order."
+            )
+        boundaries = self._boundaries()[:, self.timelines]
+        for begin, end in itertools.pairwise(boundaries):
+            train = self.stops + self.gap <= begin
+            test = (self.starts >= begin) & (self.stops <= end)
+            yield np.flatnonzero(train), np.flatnonzero(test)
+
+    def _boundaries(self) -> Array:
+        """Where each test block begins, and then where the last ends, on each timeline."""
+        boundaries = np.full(
+            (self.n_splits + 1, self.timelines.max(initial=0) + 1), np.iinfo(np.int64).max
+        )
+        shares = 1 - np.arange(self.n_splits, 0, -1) * self.test_size
+        order = np.lexsort((self.starts, self.timelines))
+        for line, starts in enumerate(
+            np.split(self.starts[order], np.cumsum(np.bincount(self.timelines))[:-1])
+        ):
+            distinct, first = np.unique(starts, return_index=True)
+            places = np.searchsorted(first, np.rint(shares * len(starts)))
+            if len(distinct) > self.n_splits:  # However many rows share a time, no block is empty.
+                turns = np.arange(self.n_splits)
+                places = (
+                    np.maximum.accumulate(places - turns).clip(0, len(distinct) - self.n_splits)
+                    + turns
+                )
+            boundaries[:-1, line] = np.append(distinct, boundaries[-1, line])[places]
+        return boundaries
+
+
+def split_by_cutoff(cutoffs: Array | None, n_splits: int, gap: Any) -> ChronologicalSplit:
+    n_splits = check_integer("n_splits", n_splits, 1)
+    distinct, starts = np.unique([] if cutoffs is None else cutoffs, return_inverse=True)
+    if len(distinct) <= n_splits:
+        raise ValueError(
+            f"{n_splits} splits by date need {n_splits + 1} distinct cutoffs, but X has "
+            f"{len(distinct)}. Use fewer splits, or give from_long a column of cutoffs."
+        )
+    waits = np.zeros(len(distinct), np.int64)
+    if gap is not None and (gap := read_span(gap, "gap", time_kind(distinct), allow_zero=True)):
+        waits = (np.searchsorted(distinct, distinct + gap) - np.arange(len(distinct)) - 1).clip(0)
+    return ChronologicalSplit(
+        starts, starts + 1, 0 * starts, n_splits, 1 / (n_splits + 1), waits[starts]
+    )
