@@ -46,7 +46,7 @@ def run_aeon(method, task):
     """aeon takes no gaps, unequal lengths or very short series, so they are filled in for it."""
     family, name = AEON[method]
     model = getattr(installed(f"aeon.{task.kind}.{family}"), name + suffix(task))(random_state=0)
-    bridge = st.EMA(alpha=0).fit(st.as_panel(task.X_train))
+    bridge = st.EMA(alpha=0, mode="zero-phase").fit(st.as_panel(task.X_train))
     width = max(task.n_steps, task.X_test.shape[2], 3 if name == "QUANT" else 10)
     filled = []
     for X in (task.X_train, task.X_test):

@@ -43,6 +43,7 @@ from shortts.tabular import (
     LOORidgeRegressor,
     SparseScaler,
     TableScaler,
+    load_lightgbm,
 )
 from shortts.windows import (
     WindowedClassifier,
@@ -118,3 +119,10 @@ __all__ = [
     "regime",
     "select_windows",
 ]
+
+
+def __getattr__(name: str) -> type:
+    # Pickles of recommend(model="lightgbm") name these.
+    if name in ("LightGBMClassifier", "LightGBMRegressor"):
+        return getattr(load_lightgbm(), name)
+    raise AttributeError(f"module 'shortts' has no attribute {name!r}")

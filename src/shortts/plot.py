@@ -193,7 +193,7 @@ def intervals(transformer: Quant | IntervalFeatures, *, view: str = "value", ax:
     ax = _axes(ax, height=min(8, 1.4 + 0.25 * n_rows))
     shades = [("C0", "lightsteelblue")[i % 2] for i in range(len(spans))]
     ax.barh(rows, spans[:, 1] - spans[:, 0], 0.7, spans[:, 0] - 0.5, color=shades or None)
-    n_steps = transformer.n_steps_in_ if view == "value" else spans[:, 1].max(initial=1)
+    n_steps = transformer.length_ if view == "value" else spans[:, 1].max(initial=1)
     ax.set(xlim=(-0.5, n_steps - 0.5), ylim=(n_rows - 0.4, -0.6), yticks=[])
     ax.set_title(f"{type(transformer).__name__}: {len(spans)} intervals")
     _step_axis(ax, "frequency" if view == "spectrum" else "step")
@@ -204,6 +204,7 @@ def scales(encoder: HDCTimeEncoder, *, ax: Any = None) -> Any:
     """How a fitted ``HDCTimeEncoder(scale="auto")`` scored each scale, and which it chose."""
     _check_kind(encoder, HDCTimeEncoder, "a fitted HDCTimeEncoder")
     check_is_fitted(encoder)
+    encoder = encoder._as_fitted()
     if not encoder._chooses_scale():
         raise ValueError('This encoder was given its scale. Fit one with scale="auto".')
     by_vote, grid = encoder.selection == "vote", encoder.candidate_scales_

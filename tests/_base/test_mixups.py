@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import shortts as st
 from shortts._base.targets import holds_classes
-from shortts.inspection._overlap import find_stride
+from shortts.inspection._overlap import find_neighbours
 from tests.inputs import bumps, messy, walks
 
 
@@ -169,12 +169,13 @@ def test_compare_does_not_leak_through_overlapping_windows(flatten):
     recording = walks(600) if flatten else np.column_stack([np.arange(600) // 300, walks(600)])
     windows = st.Windower(12, stride=1, flatten=flatten).cut(recording, labels)
     options = {"candidates": {"raw": st.RawVectorizer()}, "refit": False, "random_state": 0}
+    X, order = np.array(windows.X), np.random.default_rng(0).permutation(len(windows))
+    for rows, cv in ((..., None), (..., KFold(3, shuffle=True, random_state=0)), (order, KFold(3))):
+        with pytest.raises(ValueError, match="overlapping windows"):
+            st.compare(X[rows], windows.y[rows], cv=cv, **options)
     with pytest.raises(ValueError, match="overlapping windows"):
-        st.compare(windows.X, windows.y, **options)
-    shuffled = st.compare(
-        windows.X, windows.y, cv=KFold(3, shuffle=True, random_state=0), **options
-    )
-    assert st.compare(windows, cv=3, **options)["raw"].score < 0.65 < shuffled["raw"].score
+        st.compare(windows, cv=KFold(3, shuffle=True, random_state=0), **options)
+    assert st.compare(windows, cv=3, **options)["raw"].score < 0.65
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -183,10 +184,12 @@ def test_overlap_is_told_from_chance(seed):
     length = int(rng.integers(4, 30))
     stride, levels = int(rng.integers(1, length - 1)), rng.choice([2, 5, 1000])
     recording = rng.integers(levels, size=100 * length)
-    assert find_stride(st.as_panel(st.Windower(length, stride=stride).cut(recording).X)) == stride
+    windows = st.Windower(length, stride=stride).cut(recording).X
+    assert find_neighbours(st.as_panel(windows))[0] == stride
     apart = st.Windower(length).cut(recording).X
-    for X in (apart, apart[np.lexsort(apart.T[::-1])], np.tile([0, 1], (50, length))):
-        assert find_stride(st.as_panel(X)) is None
+    rising = (rng.random((500, length)) < 0.3).cumsum(axis=1)
+    for X in (apart, apart[np.lexsort(apart.T[::-1])], np.tile([0, 1], (50, length)), rising):
+        assert find_neighbours(st.as_panel(X)) is None
 
 
 @pytest.mark.parametrize(
@@ -284,3 +287,52 @@ def test_a_representation_need_not_name_its_columns_well(names):
     pipeline = st.recommend(6, random_state=0).set_params(representation=kind(np.diff))
     X, y = bumps(20, 6)
     assert pipeline.fit(X[:, 0], y).score(X[:, 0], y) == 1
+
+
+@pytest.mark.parametrize("use", ["recommend", "Auto", "compare", "transformer"])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_the_target_is_known_by_its_values(use, frame):
+    X, y = bumps(30, 3)
+    table = frame(dict(zip("abcd", [*X[:, 0].T, y], strict=True)))
+    for target in (y, table[["d"]], y.tolist()):
+        with pytest.raises(ValueError, match="target 'd' is also a column"):
+            USES_OF_Y[use](table, target)
+
+
+@pytest.mark.parametrize("name", ["groups", "sample_weight"])
+@pytest.mark.parametrize("model", [st.recommend(4), st.AutoClassifier(), st.LOORidgeClassifier()])
+def test_groups_and_weights_must_be_in_the_order_of_the_series(model, name):
+    X = pd.DataFrame(walks(12, 4), index=list("qwertyuiopas"))
+    given = pd.Series(np.arange(12) // 2 + 1, X.index)
+    with pytest.raises(ValueError, match=f"{name} is indexed by id"):
+        model.fit(X, np.arange(12) % 2, **{name: given.sort_index()})
+    model.fit(X, np.arange(12) % 2, **{name: given})
+
+
+@pytest.mark.parametrize("use", ["recommend", "Auto", "compare", "transformer", "diagnose"])
+def test_a_panel_in_the_index_points_to_from_long(use):
+    table = visits().sort_values(["pid", "day"]).set_index(["pid", "day"])
+    with pytest.raises(ValueError, match="from_long"):
+        USES_OF_Y[use](table[["marker"]].assign(other=1.5), table.ill)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_steps_that_are_sorted_as_text_are_refused_in_any_frame(frame):
+    with pytest.raises(ValueError, match="sorted as text"):
+        st.Quant().fit(frame(dict(zip(["w1", "w10", "w11", "w2"], walks(4, 9), strict=True))))
+
+
+def test_a_grid_keeps_its_steps_with_covariates_and_when_aligned_right():
+    table = pd.DataFrame({"pid": [0, 0, 0, 1, 1], "day": [1, 2, 3, 2, 3], "age": 5})
+    table["x"] = 10 * table.day
+    fitted = st.RawVectorizer().fit(X := read(table, grid=True, static="age"))
+    assert_array_equal(fitted.transform(st.from_long(table[3:], like=X)), [[np.nan, 20, 30, 5]])
+    X = read(table[:2], values="x", grid=[1, 2, 3, 4])
+    found = st.RawVectorizer(align="right").fit_transform(X)
+    assert_array_equal(found, [[10, 20, np.nan, np.nan]])
+
+
+def test_a_grid_of_unshared_times_is_refused_early():
+    table = pd.DataFrame({"pid": np.arange(200_000) // 4, "day": walks(200_000), "x": 1.0})
+    with pytest.raises(MemoryError, match="Give grid a span"):
+        read(table, grid=True)

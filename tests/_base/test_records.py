@@ -28,8 +28,7 @@ def outputs(model, X):
     found = getattr(model, method)(X)
     if getattr(found, "categories", None):  # Each Panel numbers its own levels.
         return [
-            one.to_long().drop(columns="id").map(str)
-            for one in (found[[i]] for i in range(len(X)))
+            one.to_long().drop(columns="id").map(str) for one in (found[[i]] for i in range(len(X)))
         ]
     return list(found)
 

@@ -1,6 +1,7 @@
 """Dask arrays, on the local scheduler and on a cluster of two worker processes on loopback."""
 
 import time
+from functools import partial
 
 import joblib
 import numpy as np
@@ -10,9 +11,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
+from shortts._base import sampling
 from shortts._base import sampling as _dask
 from shortts._runtime import batches as _lazy
 from shortts._runtime import dispatch
+from shortts.models import _batched
 from tests.catalogue import TRANSFORMERS, make, over
 from tests.inputs import bumps, walks
 
@@ -109,3 +112,17 @@ def test_a_lazy_result_ignores_a_later_refit():
     expected, lazy = scaler.fit_transform(X), scaler.transform(da.from_array(X, 3))
     scaler.fit(X + 5)
     assert_array_equal(lazy, expected)
+
+
+@pytest.mark.parametrize("model", [st.AutoClassifier(), st.recommend(6)])
+def test_a_large_array_is_never_loaded_whole(model, monkeypatch):
+    monkeypatch.setattr(sampling, "_DASK_SAMPLE_VALUES", 2000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(_batched, "spans", partial(_batched.spans, block_size=2000))
+    X, y = bumps(1500, 6)
+    lazy, sizes, load = da.from_array(X, chunks=(300, 1, 6)), [], da.Array.__array__
+    with monkeypatch.context() as patched:
+        patched.setattr(da.Array, "__array__", lambda x, **_: sizes.append(x.size) or load(x))
+        model.fit(lazy, y)
+    assert max(sizes) < X.size / 2
+    assert model.score(X, y) > 0.99

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
-from shortts._runtime import dispatch, pickling
+from shortts._runtime import dispatch, memory, pickling
 from tests.catalogue import TRANSFORMERS, make
 from tests.inputs import bumps, walks
 from tests.stored_models import FOLDER
@@ -39,6 +39,8 @@ def package_copy(tmp_path):
 
 
 SCALE = "import numpy, shortts; print(shortts.ChannelScaler().fit(numpy.array([[1, 3]])).mean_)"
+KERNELS = "shortts._runtime.dispatch._compiled.values()"
+HITS = f"{SCALE}; print(*[len(k.stats.cache_hits) for k in {KERNELS}])"
 
 
 def test_import_compiles_nothing_and_loads_no_heavy_package(tmp_path):
@@ -61,13 +63,11 @@ def test_works_without_any_cache_folder(tmp_path, package_copy):
 
 
 def test_the_cache_is_used_until_any_kernel_source_changes(tmp_path, package_copy):
-    kernels = "shortts._runtime.dispatch._compiled.values()"
-    hits = f"{SCALE}; print(*[len(k.stats.cache_hits) for k in {kernels}])"
     cache = {"NUMBA_CACHE_DIR": tmp_path / "cache"}
-    assert [python(hits, tmp_path, **cache)[-1] for _ in range(2)] == ["0", "1"]
+    assert [python(HITS, tmp_path, **cache)[-1] for _ in range(2)] == ["0", "1"]
     with (package_copy / "_kernels" / "simd" / "lanes.py").open("a") as source:
         source.write("# An edit.\n")
-    assert python(hits, tmp_path, **cache)[-1] == "0"
+    assert python(HITS, tmp_path, **cache)[-1] == "0"
 
 
 def test_vector_accesses_are_bounds_checked_on_request(tmp_path):
@@ -135,7 +135,7 @@ def test_thread_count(monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     assert list(map(dispatch.thread_count, (None, 3, 99, -1, -2, -99))) == [1, 3, 8, 8, 7, 1]
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    assert list(map(dispatch.thread_count, (3, -1))) == [3, 2]
+    assert list(map(dispatch.thread_count, (3, -1))) == [2, 2]
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     assert dispatch.thread_count(3) == 1
 
@@ -181,3 +181,61 @@ for model, X, *_ in pickle.load(open("model", "rb")), pickle.load(lzma.open({str
     print(len(model.predict(X)))
 """
     assert python(predict, tmp_path).split() == ["2100", "40"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_file_is_replaced(tmp_path, suffix):
+    cache = {"NUMBA_CACHE_DIR": tmp_path / "cache"}
+    python(SCALE, tmp_path, **cache)
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.write_bytes(path.read_bytes()[:40])
+    assert [python(HITS, tmp_path, **cache).split() for _ in range(2)] == [
+        ["[2.]", n] for n in "01"
+    ]
+
+
+def test_a_full_disk_stops_nothing(tmp_path):
+    full = """
+from numba.core.caching import IndexDataCacheFile
+def fail(*_):
+    raise OSError(28, "No space left on device")
+IndexDataCacheFile.save = fail
+"""
+    assert python(full + SCALE, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") == "[2.]"
+
+
+def test_works_from_a_zip(tmp_path, package_copy):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "shortts")
+    shutil.rmtree(package_copy)
+    code = f"{SCALE}; print('packed.zip' in shortts.__file__)"
+    folders = {"PYTHONPATH": archive, "XDG_CACHE_HOME": tmp_path}
+    assert python(code, tmp_path, **folders).split() == ["[2.]", "True"]
+
+
+def test_each_processor_has_its_own_cache_files(monkeypatch):
+    monkeypatch.setattr(dispatch.numba.config, "CPU_NAME", None)
+    keys = set()
+    for name in ("znver2", "icelake-server"):
+        monkeypatch.setattr(dispatch.binding, "get_host_cpu_name", lambda name=name: name)
+        keys.add(dispatch._build_key.__wrapped__())
+    assert len(keys) == 2
+
+
+@pytest.mark.parametrize("name", ["memory.max", "memory/memory.limit_in_bytes"])
+def test_the_memory_limit_of_a_container_is_honoured(name, tmp_path, monkeypatch):
+    (tmp_path / "memory").mkdir()
+    (tmp_path / name).write_text("123456\n")
+    monkeypatch.setattr(memory, "_CGROUPS", str(tmp_path))
+    assert memory.memory_limit.__wrapped__() == 123456
+
+
+def test_a_lightgbm_that_cannot_load_is_named_at_once(tmp_path):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('libomp.dylib: no such file')")
+    code = """
+import shortts
+try:
+    shortts.recommend(4, model="lightgbm")
+except ImportError as error:
+    print(error)
+"""
+    assert "brew install libomp" in python(code, tmp_path)

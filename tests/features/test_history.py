@@ -90,9 +90,13 @@ def test_steps_are_the_time_of_plain_arrays():
 def test_default_windows_are_round_and_named():
     events, samples = records(0, dates=True)
     found = frame_of(st.from_long(events, samples=samples, **roles_of(events)))
-    assert {"x__last", "x__mean_14D", "kind=a__decayed_share_14D", "events__count", "sex=f"} <= {
-        *found
-    }
+    assert {
+        "x__last",
+        "x__decayed_mean_14D",
+        "kind=a__decayed_share_14D",
+        "events__count",
+        "sex=f",
+    } <= {*found}
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_without_the_package_the_error_names_the_extra(monkeypatch):
 
 
 def test_an_unknown_set_is_refused():
-    with pytest.raises(ValueError, match="features must be one of"):
+    with pytest.raises(ValueError, match="features, unless tsfresh's settings, must be one of"):
         st.TSFresh(features="all").fit(walks(2, 5))
 
 
@@ -50,3 +50,8 @@ def test_processes_give_the_serial_result(monkeypatch):
     expected = st.TSFresh(features="minimal").fit_transform(X)
     monkeypatch.setitem(_tsfresh._SETS, "minimal", ("MinimalFCParameters", 5))
     assert_array_equal(st.TSFresh(features="minimal", n_jobs=2).fit_transform(X), expected)
+
+
+def test_the_settings_of_tsfresh_are_taken():
+    settings = {"mean": None, "quantile": [{"q": 0.5}]}
+    assert st.TSFresh(features=settings).fit_transform([[1, 2, 6]]).tolist() == [[3, 2]]

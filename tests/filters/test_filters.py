@@ -12,7 +12,7 @@ import shortts as st
 from tests.catalogue import over
 from tests.inputs import messy, padded, ragged, walks
 from tests.reference import filters as reference
-from tests.reference.gaps import bridge
+from tests.reference.gaps import bridge, hold
 
 FILTERS = [st.PAA, st.SAX, st.Difference, st.Derivative, st.Fourier, st.EMA]
 VARIANTS = [
@@ -54,7 +54,8 @@ def test_kernel_equals_reference(variant):
     for seed in range(24):
         series = messy(seed, longest=150)
         fitted, longest = clone(variant).fit(series), max(x.shape[1] for x in series)
-        expected = [expected_from(fitted, bridge(x, fitted.channel_mean_), longest) for x in series]
+        fill = hold if getattr(variant, "mode", "") in ("causal", "high-pass") else bridge
+        expected = [expected_from(fitted, fill(x, fitted.channel_mean_), longest) for x in series]
         found = fitted.transform(series)
         assert found.lengths.tolist() == [x.shape[1] for x in expected]
         assert_allclose(found, padded(expected), atol=1e-10)
@@ -224,3 +225,13 @@ def test_chains_before_a_representation(variant, representation):
 def test_bad_options_are_refused(kind, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         kind(**options).fit(walks(2, 4))
+
+
+@pytest.mark.parametrize("mode", ["causal", "high-pass"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_causal_average_never_sees_a_later_step(mode, seed):
+    X, rng = walks(20, 2, 12, seed=seed), np.random.default_rng(seed)
+    X[..., :-1][rng.random((20, 2, 11)) < 0.4] = np.nan
+    fitted, changed = st.EMA(mode=mode).fit(X), X + 100 * (np.arange(12) > seed)
+    assert_array_equal(*(fitted.transform(Z)[..., : seed + 1] for Z in (X, changed)))
+    assert st.EMA().fit_transform(np.array([[0, np.nan, 8]])).tolist() == [[0, 0, 4]]

@@ -237,7 +237,7 @@ def test_result_pickles_and_converts():
         ({"cv": []}, "no folds"),
         ({"groups": [1, 2]}, "groups must hold"),
         ({"groups": np.zeros(60)}, "needs more data"),
-        ({"scoring": ["accuracy", "f1"]}, "scoring must be"),
+        ({"scoring": ["accuracy", 1]}, "scoring must be"),
         ({"scoring": "acuracy"}, "not a valid scoring"),
         ({"task": "ranking"}, "task must be"),
         ({"n_jobs": 0}, "n_jobs must be"),

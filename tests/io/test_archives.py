@@ -220,7 +220,9 @@ def test_damaged_ts(text, message, saved):
     ("text", "message"),
     [
         ("\n\n", "line 1: the file has no series"),
-        ("label\tt1\tt2\tt3\n" + UCR, "line 1: 't1'.*is a header"),
+        ("label\tt1\tt2\tt3\n" + UCR, "line 1: 'label.*is not data.*title or header"),
+        ("Gun, 2003\n" + UCR, "line 1: there is one field only, so it is not data"),
+        ("Gun Point data\n" + UCR, "line 1: 'Gun Point data' is not data"),
         ("label\t1\t2\t3\n" + UCR, "line 1: the label 'label' is text"),
         (UCR + "\n\t1\t2\t3\n", "line 4: the label is missing"),
         (UCR + "1\t2\t3\n", "line 3: there are 2 values, but line 1 has 3"),
@@ -278,3 +280,12 @@ def test_the_readers_need_no_frame_library(saved):
     path = saved(STAMPED + "(2024-01-02,1),(2024-01-03,2):a\n")
     done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
     assert done.stdout.strip() == "(1, 1, 2)", done.stderr
+
+
+def test_an_empty_channel_is_gaps_and_labels_may_have_spaces(saved):
+    text = (
+        "@classLabel true left hand right hand\n@data\n1,2::5,6:left hand\n1,2:3,4:5,6:right hand\n"
+    )
+    X, y = st.read_ts(saved(text))
+    assert_array_equal(X[0], [[1, 2], [np.nan, np.nan], [5, 6]])
+    assert y.tolist() == ["left hand", "right hand"]

@@ -16,7 +16,7 @@ from tests.inputs import bumps, walks
         (10, ["linear", "summaries", "shapelets", "rocket"]),
         (11, ["linear", "summaries", "shapelets", "rocket"]),
         (30, ["linear", "summaries", "shapelets", "rocket"]),
-        (100, ["summaries", "rocket", "multirocket", "hydra"]),
+        (100, ["summaries", "rocket", "multirocket", "hydra", "shapelets", "outline"]),
     ],
 )
 def test_twenty_series_with_text_labels_and_a_class_of_one(T, representations):
@@ -44,14 +44,36 @@ def test_regression_with_gaps_unequal_lengths_and_two_targets():
 def test_the_better_member_gets_more_weight():
     X = walks(150, 8)
     weights = st.AutoRegressor(random_state=0).fit(X, X[:, 2] - X[:, 6]).weights_
-    assert weights["raw: ridge"] > 0.9
+    assert weights["raw: ridge"] + weights["raw: trend"] > 0.9
 
 
 def test_repeated_series_do_not_make_it_confident():
-    X, y = walks(100, 8), np.random.default_rng(0).integers(2, size=100)
-    once = st.AutoClassifier(random_state=0).fit(X, y).predict_proba(walks(50, 8, seed=1))
-    thrice = st.AutoClassifier(random_state=0).fit(np.tile(X, (3, 1)), np.tile(y, 3))
-    assert_allclose([once, thrice.predict_proba(walks(50, 8, seed=1))], 0.5, atol=0.2)
+    distances = []
+    for seed in range(5):
+        X, y = walks(100, 8, seed=seed), np.random.default_rng(seed).integers(2, size=100)
+        once, thrice = (
+            st.AutoClassifier(random_state=0)
+            .fit(np.tile(X, (n, 1)), np.tile(y, n))
+            .predict_proba(walks(50, 8, seed=9))
+            for n in (1, 3)
+        )
+        assert_allclose(thrice, once, atol=1e-6)
+        distances.append(np.abs(thrice - 0.5).mean())
+    assert np.mean(distances) < 0.06
+
+
+@pytest.mark.parametrize("differs_in", ["covariate", "times"])
+def test_series_with_equal_values_are_no_copies_if_they_differ_otherwise(differs_in):
+    rng = np.random.default_rng(0)
+    cause, values = rng.random(300), np.tile(walks(150, 3), (2, 1))
+    y = cause > 0.5
+    if differs_in == "covariate":
+        X = st.Panel(values, static=pd.DataFrame({"cause": cause}))
+    else:
+        X = st.Panel(values, times=np.outer(cause, [0, 1, 3]), cutoffs=np.full(300, 4.0))
+    model = st.AutoClassifier(random_state=0).fit(X, y)
+    assert len(model.oof_rows_) == 300
+    assert model.score(X, y) > 0.95
 
 
 def test_sample_weights_settle_contradictions():

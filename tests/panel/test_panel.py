@@ -105,7 +105,7 @@ def test_one_long_series_pads_no_others():
         (pd.DataFrame({"a": [1], "b": ["n/a"]}), "text, 'n/a'.*from_long"),
         (pd.DataFrame({"a": [1], "b": pd.to_datetime(["2020-01-01"])}), "Column 'b'.*from_long"),
         (pl.DataFrame({"a": [1], "b": [datetime.date(2020, 1, 1)]}), "Column 'b'.*from_long"),
-        (pl.DataFrame({"patient_id": [1], "visit": [1], "x": [2]}), "from_long"),
+        (pl.DataFrame({"patient_id": [1, 1], "visit": [1, 2], "x": [2, 2]}), "from_long"),
         (pd.DataFrame([[1, 2], [3, -np.inf]], index=["a", "b"]), r"Series 1 \(id b\).*step 1"),
     ],
 )
@@ -144,7 +144,7 @@ def test_shifted_or_reversed_columns_are_refused_after_a_padded_fit():
 
 
 def test_an_id_column_is_not_read_as_a_step():
-    with pytest.raises(ValueError, match="'patient_id' looks like an id"):
+    with pytest.raises(ValueError, match="'patient_id' has another whole number"):
         st.as_panel(pd.DataFrame({"patient_id": [1, 2], "jan": 0.5, "feb": 0.7}))
 
 

@@ -11,6 +11,14 @@ def bridge(series, defaults):
     return np.array(channels, float)
 
 
+def hold(series, defaults):
+    """Give each gap the value before it, or else its channel's default."""
+    out = np.column_stack([defaults, series if series.shape[1] else defaults])
+    for t in range(1, out.shape[1]):
+        out[:, t] = np.where(np.isnan(out[:, t]), out[:, t - 1], out[:, t])
+    return out[:, 1:]
+
+
 def stretch(series, n_steps):
     last = series.shape[1] - 1
     steps = np.linspace(0, last, n_steps) if n_steps > 1 else [last]

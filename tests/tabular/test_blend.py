@@ -9,10 +9,10 @@ import shortts as st
 @pytest.mark.parametrize(
     ("shape", "members"),
     [
-        ((100, 8), {"trees", "laplacian", "gaussian", "linear"}),
-        ((100, 300), {"trees", "laplacian", "gaussian", "linear"}),
+        ((25, 8), {"trees", "laplacian", "linear"}),
+        ((100, 300), {"trees", "laplacian", "boosting", "linear"}),
         ((100, 4001), {"trees", "ridge"}),
-        ((2100, 8), {"trees", "laplacian", "gaussian", "boosting", "linear"}),
+        ((2100, 8), {"trees", "laplacian", "boosting", "linear"}),
     ],
 )
 def test_members_suit_the_shape_and_learn(shape, members):
@@ -63,5 +63,5 @@ def test_repeated_rows_count_as_weights():
 
 
 def test_trees_store_no_vector_for_a_pure_leaf():
-    model = st.BlendClassifier().fit(np.arange(300)[:, None], np.arange(300) // 3)
+    model = st.BlendClassifier(members=["trees"]).fit(np.arange(300)[:, None], np.arange(300) // 3)
     assert model.members_["trees"]["leaves"].shape == (100, 100)

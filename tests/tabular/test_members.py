@@ -3,13 +3,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.multioutput import MultiOutputRegressor
 
-from shortts.tabular._members import boosting, forest, kernel_ridge, trees
+from shortts.tabular._members import MEMBERS, boosting, kernel_ridge, trees
 from shortts.tabular._members.relevance import relevance
+from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import Problem
+from tests.reference import trees as reference
 
 
 def classes_problem(y, n_validation):
@@ -17,16 +20,62 @@ def classes_problem(y, n_validation):
     return Problem(rows, targets, y, np.ones(len(y)), None, n_validation, 0, None)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_stored_trees_predict_as_scikit_learn(seed):
+def task(seed, n_rows=300):
+    """A table with gaps and ties, and a problem of 2 or 4 classes or of 1 or 2 targets."""
     rng = np.random.default_rng(seed)
-    X, y = rng.standard_normal((90, 1 + seed), np.float32), rng.integers(3, size=60)
-    X[rng.random(X.shape) < 0.1 * (seed % 2)] = np.nan
-    models = [ExtraTreeClassifier(random_state=i).fit(X[:60], y) for i in range(4)]
-    models.append(ExtraTreeClassifier(min_samples_leaf=60).fit(X[:60], y))  # A lone leaf.
-    state = forest.join([trees._as_arrays(m.tree_, m.classes_, 3) for m in models], np.eye(3))
-    expected = np.mean([model.predict_proba(X) for model in models], axis=0)
-    assert_allclose(trees.predict(state, X, None), expected, atol=1e-6)
+    X = rng.standard_normal((n_rows + 200, 2 + 7 * seed), np.float32)
+    signal = np.column_stack([X[:, 0] + X[:, 1], abs(X[:, 0])])
+    X[:, 2::2] = X[:, 2::2].round()
+    X[rng.random(X.shape) < 0.05 * (seed % 3)] = np.nan
+    if seed % 2:
+        y = np.digitize(signal[:, 0], [0] if seed % 4 == 1 else [-1, 0, 1])
+        problem = classes_problem(y, n_rows)
+    else:
+        targets = signal[:, : 1 + seed % 4 // 2].astype(float)
+        problem = classes_problem(np.zeros(len(X), int), n_rows)
+        problem = problem._replace(targets=targets, labels=None)
+    return X[:n_rows], problem.take(slice(n_rows)), X[n_rows:], problem.targets[n_rows:]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_extra_trees_equal_their_reference_and_learn_as_scikit_learns_do(seed):
+    X, problem, new, truth = task(seed)
+    state, out_of_fold = trees.fit(X, problem)
+    found = trees.predict(state, new, None)
+    assert_allclose(found[:20], reference.forest_mean(state, new[:20]), atol=1e-5)
+    peer = ExtraTreesRegressor(
+        50, max_features=0.3 if problem.labels is None else "sqrt", random_state=0
+    )
+    expected = peer.fit(X, problem.targets.squeeze()).score(new, truth)
+    assert r2_score(truth, found) > expected - 0.1
+    assert r2_score(problem.targets, out_of_fold) == pytest.approx(expected, abs=0.15)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_boosting_equals_its_reference_and_learns_as_scikit_learns_does(seed):
+    X, problem, new, truth = task(seed)
+    state, out_of_fold = boosting.fit(X, problem, boosting.Settings())
+    found = boosting.predict(state, new, None)
+    expected = boosting._link(state["loss"], reference.boosted_scores(state, new))
+    assert_allclose(found, expected, atol=1e-4)
+    peer = MultiOutputRegressor(HistGradientBoostingRegressor(max_iter=50)).fit(X, problem.targets)
+    assert r2_score(truth, found) > peer.score(new, truth) - 0.03
+    assert r2_score(problem.targets, out_of_fold) == pytest.approx(r2_score(truth, found), abs=0.15)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_boosting_predicts_a_held_out_row_as_it_did_while_growing(seed):
+    X, problem, *_ = task(seed)
+    state, out_of_fold = boosting.fit(X, problem._replace(n_validation=90), boosting.Settings())
+    assert_allclose(boosting.predict(state, X[:90], None), out_of_fold, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", MEMBERS)
+def test_no_member_flatters_itself_on_random_targets(kind):
+    X, problem, *_ = task(4)
+    targets = np.random.default_rng(0).standard_normal((len(X), 1))
+    _, out_of_fold = MEMBERS[kind].fit(X, problem._replace(targets=targets))
+    assert r2_score(targets, out_of_fold) < 0.05
 
 
 @pytest.mark.parametrize(("squared", "metric"), [(False, "cityblock"), (True, "sqeuclidean")])
@@ -34,8 +83,15 @@ def test_stored_trees_predict_as_scikit_learn(seed):
 def test_distances_equal_scipy(squared, metric, shape):
     X = np.random.default_rng(0).standard_normal(shape, np.float32)
     weights = np.linspace(0.5, 2, shape[1])
-    found = kernel_ridge._distances(kernel_ridge._make_kernel(X, weights, squared), X[:9], None)
-    assert_allclose(found, cdist(X[:9], X, metric, w=weights), rtol=1e-5)
+    state, expected = (
+        kernel_ridge.make_kernel(X, weights, squared),
+        cdist(X[:9], X, metric, w=weights),
+    )
+    assert_allclose(
+        kernel_ridge.kernel_to({**state, "rate": 0.0}, X[:9], None), expected, rtol=1e-5
+    )
+    found = kernel_ridge.kernel_to(state, X[:9], None)
+    assert_allclose(found, np.exp(-state["rate"] * expected), rtol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -80,6 +136,8 @@ def test_stored_boosting_predicts_as_lightgbm(n_classes, signal):
     X[::5, 0] = X[400::3, 1] = np.nan  # The second column has gaps in new data only.
     kind = lightgbm.LGBMClassifier if n_classes else lightgbm.LGBMRegressor
     model = kind(n_estimators=9, verbose=-1, n_jobs=1).fit(X[:400], y[:400])
-    found = boosting.predict(boosting.read_booster(model.booster_.model_to_string()), X, None)
+    members = {"boosting": {"model": model.booster_.model_to_string()}}
+    upgrade_members(members, 2)
+    found = boosting.predict(members["boosting"], X, None)
     expected = model.predict_proba(X) if n_classes else model.predict(X)[:, None]
     assert_allclose(found, expected, atol=1e-6)

@@ -116,16 +116,16 @@ def test_bad_alphas_are_refused(alphas):
         st.LOORidgeRegressor(alphas=alphas).fit(*problem((5, 2)))
 
 
-def test_small_fits_hold_blas_to_one_thread_and_then_let_go():
+def test_fits_hold_blas_to_one_thread_and_then_let_go():
     def counts():
-        return {found["num_threads"] for found in _blas._libraries().info()}
+        return {library.get_num_threads() for library in _blas._libraries()}
 
     def fit(seed):
         st.LOORidgeRegressor().fit(np.random.default_rng(seed).random((60, 80)), np.arange(60))
 
     with threadpoolctl.threadpool_limits(2):
         before = counts()
-        with _blas.threads_for(60):
+        with _blas.one_blas_thread():
             assert counts() <= {1}
         with ThreadPoolExecutor(4) as pool:
             others = pool.map(fit, range(16))

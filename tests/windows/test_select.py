@@ -114,7 +114,7 @@ def test_units_layout_and_threads_do_not_change_the_choice(method, monkeypatch):
     untouched, state = Z.copy(), pickle.dumps(np.random.get_state())  # noqa: NPY002
     expected = select_windows(Z, 20, method, random_state=0)
     monkeypatch.setattr(dispatch, "_MIN_THREAD_NS", 1)
-    for same in (Z + 1e9, Z * 1e-200, Z * [[1e6], [1]], pd.DataFrame(Z.reshape(600, 8))):
+    for same in (Z + 1e9, Z * 1e-200, Z * [[1e6], [1]], np.asfortranarray(Z)):
         assert_array_equal(select_windows(same, 20, method, random_state=0, n_jobs=2), expected)
     assert energy_distance(Z, Z[:300], n_jobs=2) == energy_distance(Z, Z[:300])
     assert_array_equal(Z, untouched)
@@ -151,3 +151,12 @@ def test_bad_input_is_named():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_variable_has_one_scale_at_all_its_steps():
+    Z = walks(300, 2, 4) * [1, 2, 4, 8]
+    scaled = (Z - Z.mean(axis=(0, 2), keepdims=True)) / Z.std(axis=(0, 2), keepdims=True)
+    expected = select_windows(scaled.reshape(300, 8), 20, standardize=False, random_state=0)
+    assert_array_equal(select_windows(Z, 20, random_state=0), expected)
+    flat = Z.reshape(300, 8)
+    assert_array_equal(*(select_windows(x, 20, random_state=0) for x in (flat, pd.DataFrame(flat))))

@@ -1,6 +1,9 @@
-"""Means and standard deviations of channels and of columns, at any offset and scale."""
+"""Means and standard deviations of channels and of columns, at any offset and scale.
 
-from collections.abc import Iterable
+A wild cell, such as a fill value of 9.97e36, is left out: it would flatten all the others.
+"""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -8,43 +11,100 @@ from shortts._kernels import moments
 from shortts._runtime import dispatch
 from shortts._runtime.batches import Table, fold_rows, spans
 from shortts._typing import Array
-from shortts.panel import Panel
+from shortts.panel import Panel, ranks
 
 _CACHED = 2**17
+# A cell is wild at this many times the median distance of those that differ from the median.
+WILD = 3000
+_SAMPLED_ROWS, _SAMPLED_STEPS = 256, 64
 
 
 def _moments(blocks: Iterable[tuple[Array, Array]], n_channels: int) -> Array:
-    """The count, mean and standard deviation of each channel of some (values, lengths)."""
+    """Each channel's count, mean and standard deviation, and whether a few cells dominate."""
     origins, units = np.full(n_channels, np.nan), np.zeros(n_channels)
     sums = np.zeros((n_channels, *moments.SUMS_SHAPE))
     for values, lengths in blocks:
         dispatch.call(moments.accumulate, values, lengths, out=(origins, units, sums))
-    count, total, squares = np.einsum("csl->sc", sums)
-    shift = total / count.clip(1)
-    std = units * np.sqrt(np.maximum(squares / count.clip(1) - shift**2, 0))
-    return np.array([count, np.where(count, origins + units * shift, 0), std])
+    sums = np.einsum("csl->sc", sums)
+    with np.errstate(all="ignore"):
+        shift, squares, size = sums[1:] / np.maximum(sums[0], 1)
+        variance = np.maximum(squares - shift**2, 0)
+        is_even = (8 * size**2 >= squares) & (9 * variance >= squares) & (squares < np.inf)
+        return np.array(
+            [
+                sums[0],
+                np.where(sums[0], origins + units * shift, 0),
+                units * np.sqrt(variance),
+                ~is_even,
+            ]
+        )
+
+
+def tame_range(sample: Array) -> tuple[Array, Array]:
+    """The least and greatest value that is not wild, for each row of a sample with gaps."""
+
+    def median(values: Array) -> Array:
+        middle = np.count_nonzero(values == values, axis=1, keepdims=True) // 2
+        return np.take_along_axis(np.sort(values, axis=1), middle.clip(0, values.shape[1] - 1), 1)
+
+    centre = median(sample.astype(np.float64))
+    with np.errstate(over="ignore"):
+        distances = np.abs(sample - centre)
+        reach = WILD * median(np.where(distances > 1e-9 * np.abs(centre), distances, np.nan))
+        return np.fmax(centre - reach, -np.inf)[:, 0], np.fmin(centre + reach, np.inf)[:, 0]
+
+
+def channel_ranges(panel: Panel) -> tuple[Array, Array]:
+    """`tame_range` for each channel."""
+    rows, parts = np.flatnonzero(panel.lengths), []
+    for _, values, lengths, _ in panel[rows[:: len(rows) // _SAMPLED_ROWS + 1]].blocks():
+        counts = np.minimum(lengths, _SAMPLED_STEPS)
+        own = np.repeat(np.arange(len(counts)), counts)
+        parts.append(values[own, :, ranks(counts) * lengths[own] // counts[own]])
+    return tame_range(np.vstack(parts).T)
 
 
 def channel_moments(panel: Panel) -> tuple[Array, Array]:
     """Each channel's mean and standard deviation: 0 and 1 where it has none."""
-    _, mean, std = _moments(((b.values, b.lengths) for b in panel.blocks()), panel.n_channels)
+
+    def measure(tamed: Callable[[Array], Array]) -> Array:
+        return _moments(((tamed(b.values), b.lengths) for b in panel.blocks()), panel.n_channels)
+
+    _, mean, std, is_uneven = measure(lambda values: values)
+    if is_uneven.any():
+        low, high = (bound[:, None] for bound in channel_ranges(panel))
+        _, mean, std, _ = measure(
+            lambda values: np.where((values >= low) & (values <= high), values, np.nan)
+        )
     return mean, np.where(std > 0, std, 1)
 
 
 def column_moments(table: Table) -> tuple[Array, Array]:
     """Each column's mean and standard deviation, which is 0 where it is mere rounding."""
-    _, mean, std = fold_rows(table, _add_block, _merge)
+    _, mean, std, _ = fold_rows(table, _add_block, _merge)
     return mean, np.where(std > 2e-15 * np.abs(mean), std, 0)
 
 
-def _add_block(known: Array | None, block: Array) -> Array:
+def _of_columns(columns: Array) -> Array:
     """The columns of a table are the channels of one series."""
-    strips = (block[:, part].T[None] for part in spans(block.shape[1], len(block), _CACHED))
-    lengths = np.array([len(block)])
-    found = np.hstack(
-        [_moments([(np.ascontiguousarray(s, np.float64), lengths)], s.shape[1]) for s in strips]
+    return _moments(
+        [(np.ascontiguousarray(columns, np.float64)[None], np.array(columns.shape[1:]))],
+        len(columns),
     )
-    return found if known is None else _merge(known, found)
+
+
+def _add_block(known: Array | None, block: Array) -> Array:
+    parts = []
+    for columns in (block[:, part].T for part in spans(block.shape[1], len(block), _CACHED)):
+        parts.append(found := _of_columns(columns))
+        if len(uneven := np.flatnonzero(found[3])):
+            columns = columns[uneven]
+            low, high = (
+                x[:, None] for x in tame_range(columns[:, :: len(block) // _SAMPLED_ROWS + 1])
+            )
+            if (is_wild := (columns < low) | (columns > high)).any():
+                found[:, uneven] = _of_columns(np.where(is_wild, np.nan, columns))
+    return np.hstack(parts) if known is None else _merge(known, np.hstack(parts))
 
 
 def _merge(first: Array, second: Array) -> Array:
@@ -52,4 +112,4 @@ def _merge(first: Array, second: Array) -> Array:
     share = second[0] / count.clip(1)
     within = np.hypot(first[2] * np.sqrt(1 - share), second[2] * np.sqrt(share))
     between = gap * np.sqrt(share * (1 - share))
-    return np.array([count, first[1] + share * gap, np.hypot(within, between)])
+    return np.array([count, first[1] + share * gap, np.hypot(within, between), 0 * count])

@@ -13,7 +13,15 @@ from shortts._base.schema import MAX_LEVELS, Schema, learn_schema
 from shortts._base.targets import read_target
 from shortts._runtime.batches import is_dask
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Panel, check_pairs, column_names, read_series, refuse_target_column, stem
+from shortts.panel import (
+    Panel,
+    check_pairs,
+    column_names,
+    have_moved_on,
+    read_series,
+    refuse_target_column,
+    stem,
+)
 
 
 def _are_text(names: list[Any] | None) -> bool:
@@ -52,7 +60,6 @@ class SeriesEstimator(Estimator):
         return read_series(X, type(self).__name__)
 
     def _read_training(self, X: SeriesLike, y: Any) -> Panel:
-        self.__dict__.pop("n_channels_in_", None)  # If this fit fails, no mixed state may predict.
         panel = self._as_panel(X)
         if hasattr(y, "__len__") and len(y) != len(panel):
             raise ValueError(
@@ -60,7 +67,7 @@ class SeriesEstimator(Estimator):
                 f"series and y has {len(y)} labels. If X is a long table, with a row for each id "
                 "and time, pass it through shortts.from_long first."
             )
-        check_pairs(panel, y)
+        check_pairs(panel, y=y)
         refuse_target_column(panel._source.container, y)
         if not panel.lengths.any():
             raise ValueError(
@@ -78,7 +85,6 @@ class SeriesEstimator(Estimator):
         self.fixed_width_ = shape is not None and bool(panel.lengths.min() == shape[-1])
         self.n_features_in_ = shape[1] if shape else panel.n_channels
         self.columns_in_ = column_names(X) if shape else None
-        self.__dict__.pop("feature_names_in_", None)
         if _are_text(self.columns_in_):
             self.feature_names_in_ = np.array(self.columns_in_, object)
         self.n_channels_in_ = panel.n_channels
@@ -112,9 +118,9 @@ class SeriesEstimator(Estimator):
         return panel
 
     def _check_columns(self, fitted: list[Any], given: list[Any]) -> None:
-        if fitted == given:
+        # Steps, such as months, may move on. They may not change places.
+        if fitted == given or have_moved_on(fitted, given):
             return
-        # Numbers, such as years, may move on. They may not change places.
         if _are_text([*fitted, *given]) or set(fitted) == set(given):
             self._check_names(fitted, given, "Give it the same columns in the same order.")
         # A longer series may bring more columns, but only more of the same.

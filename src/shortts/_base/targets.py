@@ -10,6 +10,7 @@ from shortts._typing import Array
 from shortts.panel import is_missing
 
 TASKS = ("auto", "classification", "regression")
+_TAIL_ROWS = 20
 
 
 def read_target(y: Any, owner: str) -> Array:
@@ -69,3 +70,21 @@ def read_continuous(y: Array) -> Array:
 def signed_targets(labels: Array, n_classes: int) -> Array:
     """A ridge's targets of +-1: a column for each class, or one for two classes."""
     return np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else 1), 1.0, -1.0)
+
+
+def wild_targets(y: Array) -> Array:
+    """The few rows, if any, that lie far beyond all others, by the measure of y's own tail.
+
+    Least squares would follow them at the cost of all the rest. In a skewed y, the largest values
+    thin out gradually, and stay.
+    """
+    wild, most = np.zeros(len(y), bool), max(3, len(y) // 1000)
+    for column in y.reshape(len(y), -1).T if len(y) > most + _TAIL_ROWS else ():
+        distances = np.abs(column - np.median(column))
+        largest = -np.sort(np.partition(-distances, most + _TAIL_ROWS)[: most + _TAIL_ROWS + 1])
+        if largest[-1] > 0:
+            logs = np.log(largest)
+            tail = np.mean(logs[most:-1] - logs[-1])  # Hill's estimate of how heavy it is.
+            jumps = np.flatnonzero(logs[:most] - logs[1 : most + 1] > max(np.log(3), 6 * tail))
+            wild |= distances >= (largest[jumps[-1]] if len(jumps) else np.inf)
+    return wild

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
+from shortts._base.estimator import as_fitted, whole_fit
 from shortts._base.names import channel_labels, check_input_features, make_unique
 from shortts._base.sampling import loaded
 from shortts._base.schema import covariate_names, covariate_table, encoded_channels, one_hot
@@ -43,6 +44,7 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         self._fit_and_read(X, y)
         return self
 
+    @whole_fit
     def _fit_and_read(self, X: SeriesLike, y: Any) -> SeriesLike:
         """Fit, and return X as a Panel if it is in memory."""
         check_n_jobs(self.n_jobs)
@@ -134,6 +136,7 @@ class _Tabulator(SeriesTransformer):
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Array:
         return map_chunks(self._transform_chunk, self._fit_and_read(X, y))
 
+    @as_fitted
     def _transform_chunk(self, X: SeriesLike) -> Array:
         block = self._as_one_block(X)
         if block is None:
@@ -215,6 +218,7 @@ class SeriesToTable(_KeepsIds, _Tabulator):
         labels = zip((c for c, _ in self._channels()), self._channel_labels(), strict=True)
         return [Feature(f"{x}__{name}", c, span) for c, x in labels for name, span in parts]
 
+    @as_fitted
     def describe_features(self) -> list[Feature]:
         """The ``name`` of each output column, and the ``channel`` and ``span`` that it reads.
 

@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from shortts._options import check_number
 from shortts._typing import Array
+from shortts.panel import check_pairs, groups_of
 
 
 def per_sample(values: Any, name: str, n_rows: int) -> Array:
@@ -59,3 +60,9 @@ def weight_option(estimator: Any, weights: Any) -> dict[str, Any]:
         name, model = estimator.steps[-1]
         return {f"{name}__{key}": weights for key in weight_option(model, weights)}
     return {"sample_weight": weights}
+
+
+def paired_groups(X: Any, y: Any, sample_weight: Any, groups: Any) -> Any:
+    """The groups of a fit, by default those that X brings, once all is known to pair with X."""
+    check_pairs(X, y=y, sample_weight=sample_weight, groups=groups)
+    return groups_of(X) if groups is None else groups

@@ -30,7 +30,7 @@ def measure(values: Array, lengths: Array, conditions: Array) -> None:
 
 
 @inline
-def _interpolate_channel(x: Array, length: int, default: float, out: Array) -> None:
+def _interpolate_channel(x: Array, length: int, default: float, holds: bool, out: Array) -> None:
     previous = -1
     for t in range(length):
         out[t] = value = x[t]
@@ -40,17 +40,21 @@ def _interpolate_channel(x: Array, length: int, default: float, out: Array) -> N
             origin = x[previous] if previous >= 0 else value
             slope = (value - origin) / (t - previous)
             for gap in range(previous + 1, t):
-                out[gap] = origin + slope * (gap - previous)
+                held = origin if previous >= 0 else default
+                out[gap] = held if holds else origin + slope * (gap - previous)
         previous = t
     for t in range(previous + 1, len(out)):
         out[t] = np.nan if t >= length else x[previous] if previous >= 0 else default
 
 
-def interpolate(values: Array, lengths: Array, defaults: Array, out: Array) -> None:
-    """Interpolate gaps, hold the nearest value at the ends, and fill empty channels."""
+def interpolate(values: Array, lengths: Array, defaults: Array, holds: bool, out: Array) -> None:
+    """Interpolate gaps, hold the nearest value at the ends, and fill empty channels.
+
+    If it `holds`, a gap gets the value before it, or else the default, and never a later one.
+    """
     for i in range(len(values)):
         for c in range(values.shape[1]):
-            _interpolate_channel(values[i, c], lengths[i], defaults[c], out[i, c])
+            _interpolate_channel(values[i, c], lengths[i], defaults[c], holds, out[i, c])
 
 
 def resample(values: Array, lengths: Array, out: Array) -> None:

@@ -7,10 +7,12 @@ from shortts._kernels.simd import (
     LANES32,
     absolute,
     broadcast,
+    exp2,
     fma,
     full,
     load_before,
     load_tile,
+    maximum,
     scratch,
     store_before,
     store_tile,
@@ -20,8 +22,11 @@ from shortts._typing import Array
 _AT_ONCE = 4 * LANES32
 
 
-def distances(table: Array, landmarks: Array, squared: bool, out: Array) -> None:
-    """Sums of absolute, or of squared, differences. `landmarks` has one in each column."""
+def similarities(table: Array, landmarks: Array, squared: bool, rate: float, out: Array) -> None:
+    """2 ** (-rate * the sum of absolute or squared differences), or for a rate of 0 that sum.
+
+    `landmarks` has one in each column.
+    """
     width, n_landmarks = landmarks.shape
     strip = scratch(width * _AT_ONCE, np.float32)
     for first in range(0, n_landmarks, _AT_ONCE):
@@ -35,4 +40,9 @@ def distances(table: Array, landmarks: Array, squared: bool, out: Array) -> None
                     table, i * width + j
                 )
                 total = fma(gap, gap, total) if squared else total + absolute(gap)
-            store_before(out, i * n_landmarks + first, (i + 1) * n_landmarks, total)
+            store_before(
+                out,
+                i * n_landmarks + first,
+                (i + 1) * n_landmarks,
+                exp2(maximum(total * -rate, -60)) if rate else total,
+            )

@@ -7,15 +7,18 @@ import hashlib
 import os
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numba
 import numpy as np
+from llvmlite import binding
 
+from shortts._kernels import simd
 from shortts._options import check_n_jobs
 from shortts._typing import Array
 
@@ -67,20 +70,40 @@ def _compile(kernel: Kernel, signature: tuple[Any, ...]) -> Any:
     function = types.FunctionType(kernel.__code__, kernel.__globals__, closure=kernel.__closure__)
     variant = hashlib.sha256(f"{_build_key()}{signature}".encode()).hexdigest()[:12]
     function.__qualname__ = f"{kernel.__qualname__}_{variant}"
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    with contextlib.suppress(RuntimeError):  # With no writable folder, work without a cache.
-        compiled.enable_caching()
-    compiled.compile(signature)
+    # The cache is an optimisation. A damaged file is replaced, and failing that it is done without.
+    for is_cached in (True, True, False):
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+        try:
+            if is_cached:
+                compiled.enable_caching()
+            compiled.compile(signature)
+        except Exception as error:
+            if not is_cached or isinstance(error, numba.core.errors.NumbaError):
+                raise
+            with contextlib.suppress(OSError, TypeError):
+                for path in Path(compiled.stats.cache_path).glob(f"*_{variant}-*"):
+                    path.unlink()
+        if compiled.signatures:
+            break
     compiled.disable_compile()
     return compiled
 
 
+def _sources(folder: Any) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith(".py"):
+            yield entry.read_bytes()
+
+
 @functools.cache
 def _build_key() -> str:
-    sources = [Path(__file__), *sorted(Path(__file__).parents[1].glob("_kernels/**/*.py"))]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-    config = numba.config
-    return f"{digest}{config.BOUNDSCHECK}{config.CPU_NAME}{config.CPU_FEATURES}{config.ENABLE_AVX}"
+    package, config = resources.files("shortts"), numba.config
+    sources = [*_sources(package / "_runtime"), *_sources(package / "_kernels")]
+    target = config.CPU_NAME or binding.get_host_cpu_name(), simd.target_features()
+    digest = hashlib.sha256(b"".join(sources)).hexdigest()
+    return f"{digest}{config.BOUNDSCHECK}{target}{numba.__version__}"
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -89,10 +112,10 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None or n_jobs == 1 or _alone.get():
         return 1
     # joblib and Dask tell their workers their share through these two variables.
-    cores = min(_core_count(os.getpid()), _limit_from("NUMBA_NUM_THREADS"))
-    if n_jobs > 0:
-        return int(min(n_jobs, cores))
-    return int(max(1, min(cores, _limit_from("OMP_NUM_THREADS")) + 1 + n_jobs))
+    cores = min(
+        _core_count(os.getpid()), *map(_limit_from, ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
+    )
+    return int(min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs))
 
 
 def on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -115,7 +138,12 @@ def _limit_from(variable: str) -> float:
 
 
 def map_rows(
-    work: Callable[[slice], None], n_rows: int, *, row_ns: float, n_jobs: int | None
+    work: Callable[[slice], None],
+    n_rows: int,
+    *,
+    row_ns: float,
+    n_jobs: int | None,
+    multiple: int = _ROW_MULTIPLE,
 ) -> None:
     """Call `work` on consecutive slices that cover `range(n_rows)`, on up to `n_jobs` threads.
 
@@ -126,8 +154,8 @@ def map_rows(
     step = max(1, int(_MAX_BLOCK_NS / max(row_ns, 1)))
     if n_threads > 1:
         step = min(step, -(-n_rows // (n_threads * _BLOCKS_PER_THREAD)))
-    if n_rows >= n_threads * _ROW_MULTIPLE:
-        step += -step % _ROW_MULTIPLE
+    if n_rows >= n_threads * multiple:
+        step += -step % multiple
     starts = iter(range(0, n_rows, step))
     if n_threads <= 1:
         for start in starts:

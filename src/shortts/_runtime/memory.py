@@ -4,12 +4,15 @@ import contextlib
 import functools
 import math
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from shortts._typing import Array
+
+_CGROUPS = "/sys/fs/cgroup"
 
 
 @functools.cache
@@ -18,9 +21,24 @@ def memory_limit() -> float:
     limits = [math.inf]  # Windows has neither source, and refuses large allocations by itself.
     with contextlib.suppress(AttributeError, ValueError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    for path in _limit_files():
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(path.read_text()))
     return min(limits)
+
+
+def _limit_files() -> Iterator[Path]:
+    """Those of this process's control groups and of their parents, in versions 2 and 1."""
+    groups = ["/"]
+    with contextlib.suppress(OSError):
+        groups += (
+            line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().splitlines()
+        )
+    for group in {
+        part for name in groups for part in (PurePosixPath(name), *PurePosixPath(name).parents)
+    }:
+        yield Path(f"{_CGROUPS}{group}/memory.max")
+        yield Path(f"{_CGROUPS}/memory{group}/memory.limit_in_bytes")
 
 
 def check_fits(shape: tuple[int, ...], dtype: DTypeLike, *, what: str, remedy: str) -> None:

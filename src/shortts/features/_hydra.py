@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature
 from shortts._kernels import hydra
 from shortts._kernels.simd import tile_of
@@ -81,7 +82,7 @@ class Hydra(Convolutional):
         n_kernels = check_integer("n_kernels", self.n_kernels, 1, 64)
         rng = make_rng(self.random_state)
         self._fit_units(panel)
-        n_dilations = max(1, ((int(panel.lengths.max()) - 1) // 8).bit_length())
+        n_dilations = max(1, ((usual_longest(panel.lengths) - 1) // 8).bit_length())
         n_views = min(2, n_groups)
         groups = (n_dilations, n_views, n_groups // n_views)
 

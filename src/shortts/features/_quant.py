@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
+from shortts._base.lengths import usual_longest
 from shortts._base.moments import channel_moments
 from shortts._base.names import make_unique
 from shortts._base.transformers import Feature, SeriesToTable
@@ -91,10 +92,16 @@ class Quant(SeriesToTable):
         self.divisor = divisor
         self.n_jobs = n_jobs
 
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        if self.__sklearn_is_fitted__():
+            self.length_ = self.n_steps_in_
+
     def _fit(self, panel: Panel, y: Any) -> None:
+        self.length_ = usual_longest(panel.lengths)
         depth = check_integer("depth", self.depth, 1)
         divisor = check_integer("divisor", self.divisor, 1)
-        n_steps = int(panel.lengths.max())
+        n_steps = self.length_
         view_lengths = (n_steps, n_steps - 1, max(n_steps - 2, 0), n_steps // 2 + 1)
         rows = [
             (view, start, stop, -((start - stop) // divisor))
@@ -106,7 +113,7 @@ class Quant(SeriesToTable):
         self.n_features_out_ = panel.n_channels * int(self.intervals_[:, 3].sum())
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.interpolated(self.channel_mean_), self.n_steps_in_)
+        values = at_length(block.interpolated(self.channel_mean_), self.length_)
         spectra = fft.rfft(values, workers=1).view(np.float64)
         plan = _make_plan(self.intervals_.tobytes())
         dispatch.call(quant.transform, values, spectra, *plan, out=out)

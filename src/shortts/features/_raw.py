@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from shortts._base.estimator import as_fitted
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import raw
 from shortts._options import check_choice, check_integer
@@ -21,9 +23,10 @@ class RawVectorizer(SeriesToTable):
 
     Parameters
     ----------
-    length : int, optional
-        The columns for each channel. The default is the longest training series. A longer series
-        keeps its first steps, or its last ones with ``align="right"``.
+    length : int or "auto", optional
+        The columns for each channel. The default is the longest training series, and "auto" leaves
+        out any that is over five times the mean. A longer series keeps its first steps, or its last
+        ones with ``align="right"``.
     align : {"left", "right"}, default="left"
         "left" lines up the first steps, in columns ``t0, t1, ...``. "right" lines up the latest
         steps, in columns ``..., lag1, lag0``. On a grid, lag 0 is the cutoff or the grid's end.
@@ -51,7 +54,7 @@ class RawVectorizer(SeriesToTable):
     counts_empty_steps_ = False
 
     def __init__(
-        self, *, length: int | None = None, align: str = "left", n_jobs: int | None = None
+        self, *, length: int | str | None = None, align: str = "left", n_jobs: int | None = None
     ) -> None:
         self.length = length
         self.align = align
@@ -62,7 +65,12 @@ class RawVectorizer(SeriesToTable):
         self.counts_empty_steps_ = self.align == "right"
         lengths = panel.extents if self.counts_empty_steps_ else panel.lengths
         longest = int(lengths.max())
-        self.length_ = longest if self.length is None else check_integer("length", self.length, 1)
+        if isinstance(self.length, str) and self.length == "auto":
+            self.length_ = usual_longest(lengths)
+        else:
+            self.length_ = check_integer(
+                "length", longest if self.length is None else self.length, 1
+            )
         self.has_length_column_ = bool(lengths.min() < longest)
         self.n_features_out_ = panel.n_channels * self.length_ + self.has_length_column_
 
@@ -83,6 +91,7 @@ class RawVectorizer(SeriesToTable):
         columns = self._for_each_channel(names, [slice(t, t + 1 or None) for t in steps])
         return columns + [Feature("length")] * self.has_length_column_
 
+    @as_fitted
     def inverse_transform(self, X: Any) -> Any:
         """Recover the series: an array if the training X was a plain one, otherwise a Panel.
 

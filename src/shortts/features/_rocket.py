@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature
 from shortts._kernels import summary
 from shortts._kernels.rockets import rocket
@@ -81,7 +82,7 @@ class Rocket(Convolutional):
     def _fit(self, panel: Panel, y: Any) -> None:
         n_kernels = check_integer("n_kernels", self.n_kernels, 1, 10**6)
         check_flag("normalize", self.normalize)
-        rng, n_steps = make_rng(self.random_state), int(panel.lengths.max())
+        rng, n_steps = make_rng(self.random_state), usual_longest(panel.lengths)
         self._fit_units(panel)
         self.sizes_ = sizes = rng.choice(_SIZES, n_kernels)
         widest = np.maximum((n_steps - 1) / (sizes - 1), 1)

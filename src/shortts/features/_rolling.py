@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature, SeriesToTable
 from shortts._kernels import rolling
 from shortts._options import check_integer
@@ -49,13 +50,14 @@ class RollingFeatures(SeriesToTable):
         self.n_jobs = n_jobs
 
     def _fit(self, panel: Panel, y: Any) -> None:
+        self.length_ = usual_longest(panel.lengths)
         each = max(1, check_integer("max_features", self.max_features, 1) // panel.n_channels)
-        self.plan_ = rolling.make_plan(int(panel.lengths.max()))[:each]
+        self.plan_ = rolling.make_plan(self.length_)[:each]
         self.n_features_out_ = panel.n_channels * len(self.plan_)
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = block.values[..., : self.n_steps_in_]
-        if lacking := self.n_steps_in_ - values.shape[2]:
+        values = block.values[..., : self.length_]
+        if lacking := self.length_ - values.shape[2]:
             values = np.pad(values, ((0, 0), (0, 0), (0, lacking)), constant_values=np.nan)
         dispatch.call(rolling.transform, values, self.plan_, out=out)
 
@@ -63,7 +65,7 @@ class RollingFeatures(SeriesToTable):
         return 0.5 * self.n_features_out_
 
     def _features(self) -> list[Feature]:
-        kinds, spans = [""] * self.n_steps_in_, [slice(t, t + 1) for t in range(self.n_steps_in_)]
+        kinds, spans = [""] * self.length_, [slice(t, t + 1) for t in range(self.length_)]
         for operation, first, last in self.plan_.tolist():
             name, inner = ("diff", "max", "min")[operation], kinds[first]
             if inner.startswith(name):
@@ -72,4 +74,4 @@ class RollingFeatures(SeriesToTable):
                 kinds.append(f"{name}_{inner}".rstrip("_"))
             spans.append(slice(spans[first].start, spans[last].stop))
         names = [f"{kind}_{s.start}-{s.stop}" for kind, s in zip(kinds, spans, strict=True)]
-        return self._for_each_channel(names[self.n_steps_in_ :], spans[self.n_steps_in_ :])
+        return self._for_each_channel(names[self.length_ :], spans[self.length_ :])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shortts._base.lengths import SHORT, VERY_SHORT
+from shortts._base.lengths import SHORT, VERY_SHORT, usual_longest
 from shortts._base.transformers import Feature
 from shortts._kernels import shapelets
 from shortts._options import check_integer, make_rng
@@ -83,7 +83,7 @@ class Shapelets(Convolutional):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         count = self.n_features_out_ = check_integer("n_shapelets", self.n_shapelets, 1, 10**6)
-        rng, n_steps = make_rng(self.random_state), int(panel.lengths.max())
+        rng, n_steps = make_rng(self.random_state), usual_longest(panel.lengths)
         if self.resolution is None:
             self.resolution_ = 1 + (n_steps <= SHORT) + (n_steps <= VERY_SHORT)
         else:

@@ -1,7 +1,9 @@
 """An adapter for the tsfresh package."""
 
+import copy
 import threading
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import joblib
@@ -26,7 +28,7 @@ _SETS = {
 _filters_lock = threading.Lock()
 
 
-def _extract(channels: list[Array], feature_set: str) -> Any:
+def _extract(channels: list[Array], feature_set: Any) -> Any:
     """tsfresh's data frame, with one row for each of `channels`."""
     with _filters_lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         feature_extraction = require("tsfresh.feature_extraction", "tsfresh")
@@ -35,7 +37,9 @@ def _extract(channels: list[Array], feature_set: str) -> Any:
         return feature_extraction.extract_features(
             pd.DataFrame({"id": ids, "x": np.concatenate(channels)}),
             column_id="id",
-            default_fc_parameters=getattr(feature_extraction, _SETS[feature_set][0])(),
+            default_fc_parameters=feature_set
+            if isinstance(feature_set, dict)
+            else getattr(feature_extraction, _SETS[feature_set][0])(),
             n_jobs=0,
             disable_progressbar=True,
         ).rename(columns=lambda name: name.removeprefix("x__"))
@@ -50,14 +54,15 @@ class TSFresh(SeriesToTable):
 
     Parameters
     ----------
-    features : {"minimal", "efficient", "comprehensive"}, default="efficient"
-        tsfresh's sets. In tsfresh 0.21 they have 10, 777 and 783 columns for each channel.
+    features : {"minimal", "efficient", "comprehensive"} or dict, default="efficient"
+        tsfresh's sets. In tsfresh 0.21 they have 10, 777 and 783 columns for each channel. Or
+        its own settings, such as ``{"mean": None}`` or ``MinimalFCParameters()``.
     n_jobs : int, optional
         Processes, as tsfresh is Python code. None means one, and -1 all cores.
 
     Attributes
     ----------
-    feature_set_ : str
+    feature_set_ : str or dict
     features_ : tuple of str
         tsfresh's own names for the features of one channel.
     channel_mean_ : ndarray of shape (n_channels,)
@@ -75,12 +80,24 @@ class TSFresh(SeriesToTable):
     array([12.,  3.,  4.,  3.])
     """
 
-    def __init__(self, *, features: str = "efficient", n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, features: str | Mapping[Any, Any] = "efficient", n_jobs: int | None = None
+    ) -> None:
         self.features = features
         self.n_jobs = n_jobs
 
     def _fit(self, panel: Panel, y: Any) -> None:
-        self.feature_set_ = check_choice("features", self.features, _SETS)
+        self.feature_set_: Any = (
+            copy.deepcopy(dict(self.features))
+            if isinstance(self.features, Mapping) and self.features
+            else check_choice("features, unless tsfresh's settings,", self.features, _SETS)
+        )
+        known = require("tsfresh.feature_extraction.feature_calculators", "tsfresh")
+        for name in self.feature_set_ if isinstance(self.feature_set_, dict) else ():
+            if not (callable(name) or hasattr(known, name)):
+                raise ValueError(
+                    f"features names {name!r}, which is none of tsfresh's calculators."
+                )
         # The columns depend on the set alone, so any series reveals them.
         self.features_ = tuple(_extract([np.arange(3.0)], self.feature_set_).columns)
         self.channel_mean_, _ = channel_moments(panel)
@@ -91,7 +108,7 @@ class TSFresh(SeriesToTable):
         pairs = zip(block.values, block.lengths, strict=True)
         channels = [x[:length] for series, length in pairs for x in series]
         # tsfresh holds a tuple for every number, so it gets a few channels at a time.
-        size = _SETS[self.feature_set_][1]
+        size = _SETS[self.feature_set_ if isinstance(self.feature_set_, str) else "efficient"][1]
         starts = range(0, len(channels), size)
         n_processes = min(dispatch.thread_count(self.n_jobs), len(starts))
         frames = joblib.Parallel(n_processes, return_as="generator")(

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from shortts._base.estimator import Estimator
+from shortts._base.estimator import Estimator, whole_fit
 from shortts._base.names import channel_labels
 from shortts._base.sampling import random_sample
 from shortts._base.schema import covariate_names, learn_schema
@@ -29,7 +30,14 @@ class SeriesUnion(Estimator, FeatureUnion):
     array([[1., 2., 4., 3., 3., 4., 1., 2.]])
     """
 
+    transformer_list: list[tuple[str, Any]]
     kept_: Array | None = None  # The columns that are left, if covariates would recur.
+
+    def _forget(self) -> None:
+        self.transformer_list = [(k, clone(part, safe=False)) for k, part in self.transformer_list]
+
+    def _note_options(self) -> None:
+        """The parts note their own."""
 
     def _parts(self) -> list[Any]:
         return [part for _, part in self.transformer_list if part != "drop"]
@@ -40,6 +48,7 @@ class SeriesUnion(Estimator, FeatureUnion):
             params or self.n_jobs or self.verbose or self.transformer_weights
         ) and reads_series(self)
 
+    @whole_fit
     def fit(self, X: SeriesLike, y: Any = None, **params: Any) -> Self:
         """Fit each transformer on the series in X."""
         X, self.kept_ = read_once(self, X), None

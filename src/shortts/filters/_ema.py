@@ -17,8 +17,9 @@ _MODES = {
 class EMA(Filter):
     """The exponential moving average ``y[t] = alpha * y[t-1] + (1 - alpha) * x[t]``, from x[0].
 
-    The output is float64 and as long as the input. Any lengths from 1 work. Gaps are interpolated
-    first, so inside one even the causal filter has seen the next observed value.
+    The output is float64 and as long as the input. Any lengths from 1 work. A gap gets the last
+    value before it, or else the training mean, so no step sees a later one. Only "zero-phase"
+    interpolates.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ class EMA(Filter):
 
     def _configure(self, panel: Panel) -> None:
         check_number("alpha", self.alpha, 0, 1)
-        check_choice("mode", self.mode, _MODES)
+        self.holds_gaps_ = check_choice("mode", self.mode, _MODES) != "zero-phase"
 
     def _filter(self, block: Block, out: Array) -> None:
         options = float(self.alpha), _MODES[self.mode]

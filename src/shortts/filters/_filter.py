@@ -11,6 +11,8 @@ from shortts.panel import Block, Panel
 class Filter(SeriesToSeries):
     """A subclass supplies `_configure` and `_filter`, and never sees a gap."""
 
+    holds_gaps_ = False  # Whether a gap gets the value before it, and is not interpolated.
+
     def _configure(self, panel: Panel) -> None:
         """Check the options, and set what follows from them."""
         raise NotImplementedError
@@ -24,7 +26,7 @@ class Filter(SeriesToSeries):
         self.channel_mean_, _ = channel_moments(panel)
 
     def _fill(self, block: Block, out: Array) -> None:
-        self._filter(block.interpolated(self.channel_mean_), out)
+        self._filter(block.interpolated(self.channel_mean_, holds=self.holds_gaps_), out)
 
     def _row_ns(self, n_steps: float) -> float:
         return 0.5 * self.n_channels_in_ * n_steps

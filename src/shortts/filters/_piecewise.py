@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 from sklearn.utils import Tags
 
+from shortts._base.estimator import as_fitted
 from shortts._kernels import piecewise
 from shortts._options import check_choice, check_integer
 from shortts._runtime import dispatch
@@ -46,6 +47,7 @@ class _Piecewise(Filter):
         """What the output's values stand for."""
         return values
 
+    @as_fitted
     def inverse_transform(self, X: SeriesLike, *, lengths: Any = None) -> Any:
         """Repeat each interval's level across its steps.
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from shortts._base.estimator import as_fitted
 from shortts._base.transformers import SeriesTransformer
 from shortts._kernels import padding
 from shortts._runtime import dispatch
@@ -46,6 +47,7 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         """Transform each series."""
         return map_chunks(self._transform_chunk, X)
 
+    @as_fitted
     def _transform_chunk(self, X: SeriesLike) -> Any:
         block = self._as_one_block(X)
         if block is None:
@@ -102,6 +104,7 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         self._for_each_block(work, panel)
         return Found(Packed(packed, starts), lengths.copy())
 
+    @as_fitted
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names along the output's second axis: steps for 2-D input, otherwise channels."""
         self._check_input_features(input_features)

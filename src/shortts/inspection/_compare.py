@@ -19,9 +19,10 @@ from shortts.inspection._candidates import has_transformers, make_pipelines
 from shortts.inspection._comparison import Comparison, Row
 from shortts.inspection._features import SAMPLE_SIZE, TableHealth
 from shortts.inspection._folds import make_folds, split_windows
-from shortts.inspection._inputs import read_scoring, series_of, target_for
+from shortts.inspection._inputs import series_of, target_for
 from shortts.inspection._jobs import run_jobs
 from shortts.inspection._report import describe_error
+from shortts.inspection._scoring import read_scoring
 from shortts.panel import refuse_target_column
 from shortts.windows import Windows
 
@@ -103,8 +104,7 @@ def compare(
     classes = holds_classes(y, check_choice("task", task, TASKS))
     task = "classification" if classes else "regression"
     _check_task(y, classes)
-    default_scoring = "accuracy" if classes else "r2"
-    scorer, score_name = read_scoring(default_scoring if scoring is None else scoring)
+    score_name, scorer = next(iter(read_scoring(scoring, y, task).items()))
     seed = _seed(random_state)
     pipelines = make_pipelines(candidates, panel, task, seed)
     folds = make_folds(cv, panel, X, y, groups, classes=classes, seed=seed)

@@ -159,7 +159,11 @@ def _find_mistakes(
     size = np.clip(_SAMPLE_VALUES // (panel.n_channels * n_steps), 20, SAMPLE_SIZE)
     rows = np.random.default_rng(0).permutation(rows)[:size]
     sample = panel[rows]
-    found = [*mistakes.in_columns(X), *mistakes.in_series(sample, n_steps)]
+    found = [
+        *mistakes.in_columns(X),
+        *mistakes.in_values(panel),
+        *mistakes.in_series(sample, n_steps),
+    ]
     if pipeline is not None:
         values = sample.values
         scaled, codes = mistakes.rescaled(values), list(sample._categories)

@@ -16,23 +16,26 @@ from sklearn.model_selection import (
 from shortts._base.weights import per_sample
 from shortts._options import check_integer
 from shortts._typing import Array, SeriesLike
-from shortts.inspection._overlap import find_stride
-from shortts.panel import Panel
+from shortts.inspection._overlap import find_neighbours
+from shortts.panel import Panel, check_pairs
 from shortts.windows import Windows
 
 _DEFAULT_FOLDS = 5
+# Blocks of time part a few neighbouring windows, and shuffled folds most.
+_MOST_PARTED = 0.25
 
 
 def make_folds(
     cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
 ) -> list[tuple[Array, Array]]:
     """The training and test rows of each fold."""
-    by_id = groups is None and (groups := panel.groups) is not None
+    check_pairs(panel, groups=groups)
+    by_id = (
+        groups is None and not isinstance(X, np.ndarray) and (groups := panel.groups) is not None
+    )
     if groups is not None:
         groups = per_sample(groups, "groups", len(y))
     if cv is None or isinstance(cv, Integral):
-        if groups is None:
-            _refuse_overlap(panel)
         cv = _shuffled(cv, y, groups, classes, seed)
     with warnings.catch_warnings():
         # A rare class is no fault, and ignored groups are refused below.
@@ -53,6 +56,8 @@ def make_folds(
                 f"cv puts {name} on both sides of a fold, which inflates the scores. Give cv a "
                 f"number of folds or a splitter such as GroupKFold, or {remedy}."
             )
+    if groups is None:
+        _refuse_overlap(panel, folds)
     return folds
 
 
@@ -69,15 +74,23 @@ def split_windows(windows: Windows, n_folds: Any) -> tuple[Any, Array | None]:
             return n_folds, groups
     n_splits = _DEFAULT_FOLDS if n_folds is None else check_integer("cv", n_folds, 1)
     # Groups may have been recorded side by side, so each is split along its own time.
-    return windows.chronological_split(n_splits, per_group=groups is not None), None
+    return windows.chronological_split(
+        n_splits, per_group=groups is not None and windows.start_times is None
+    ), None
 
 
-def _refuse_overlap(panel: Panel) -> None:
-    if stride := find_stride(panel):
+def _refuse_overlap(panel: Panel, folds: list[tuple[Array, Array]]) -> None:
+    if not (found := find_neighbours(panel)):
+        return
+    stride, first, second = found
+    tested = np.concatenate([np.isin(first, test) for _, test in folds])
+    trained = np.concatenate([np.isin(second, train) for train, _ in folds])
+    if (tested & trained).sum() > _MOST_PARTED * tested.sum():
         raise ValueError(
-            f"Each series begins at step {stride} of the one before, so they are overlapping "
-            "windows, on which shuffled folds score well even for random labels. Pass the result "
-            "of Windower.cut itself, as in compare(windows), or give groups, or a splitter as cv."
+            f"Series {second[0]} begins at step {stride} of series {first[0]}, and so on. These "
+            "are overlapping windows, on which shuffled folds score well even for random labels. "
+            "Pass the result of Windower.cut itself, as in compare(windows), or give groups, or "
+            "folds in time order."
         )
 
 

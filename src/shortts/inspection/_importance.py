@@ -11,9 +11,10 @@ from sklearn.metrics import check_scoring
 
 from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
-from shortts.inspection._inputs import read_scoring, series_of, shaped_like, target_for
+from shortts.inspection._inputs import series_of, shaped_like, target_for
 from shortts.inspection._jobs import run_jobs
 from shortts.inspection._report import Note, Report, TextTable, number_format
+from shortts.inspection._scoring import read_scoring
 from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler
 from shortts.panel import channel_names, has_own_times
 
@@ -170,7 +171,7 @@ def importance(
     kind: Any = EventShuffler if has_own_times(panel) else StepShuffler
     shuffler, rng = kind(panel, check_integer("max_spans", max_spans, 1)), make_rng(random_state)
     seeds = rng.integers(2**63, size=check_integer("n_repeats", n_repeats, 1))
-    scorer, score_name = _scorer(model, scoring)
+    scorer, score_name = _scorer(model, scoring, y)
 
     n_channels, n_spans = panel.n_channels, len(shuffler.edges) - 1
     channels, spans = ([range(i, i + 1) for i in range(n)] for n in (n_channels, n_spans))
@@ -228,12 +229,15 @@ def _score_shuffled(
     return scores
 
 
-def _scorer(model: Any, scoring: Any) -> tuple[Any, str]:
+def _scorer(model: Any, scoring: Any, y: Array) -> tuple[Any, str]:
     if not hasattr(model, "predict"):
         raise ValueError(
             f"model must be a fitted estimator that predicts; got {type(model).__name__}. "
             "Put a transformer in a Pipeline with a model, and fit that."
         )
-    if scoring is None and (is_classifier(model) or is_regressor(model)):
-        scoring = "accuracy" if is_classifier(model) else "r2"
-    return (check_scoring(model), "score") if scoring is None else read_scoring(scoring)
+    if scoring is None and not (is_classifier(model) or is_regressor(model)):
+        return check_scoring(model), "score"
+    scorers = read_scoring(scoring, y, "classification" if is_classifier(model) else "regression")
+    if len(scorers) > 1:
+        raise ValueError(f"scoring must be one score; got {list(scorers)}.")
+    return scorers.popitem()[::-1]

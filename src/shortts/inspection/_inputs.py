@@ -1,10 +1,9 @@
-"""Reading the X, y and scoring of compare, diagnose and importance."""
+"""Reading the X and y of compare, diagnose and importance."""
 
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.metrics import get_scorer
 
 from shortts._base.targets import read_target
 from shortts._typing import Array, SeriesLike
@@ -36,18 +35,6 @@ def target_for(y: Any, panel: Panel) -> Array:
             "If X is a long table, pass it through shortts.from_long first."
         )
     return target[:, 0] if target.shape[1:] == (1,) else target
-
-
-def read_scoring(scoring: Any) -> tuple[Any, str]:
-    """A scorer, and its name."""
-    if isinstance(scoring, str):
-        return get_scorer(scoring), scoring
-    if not callable(scoring):
-        raise ValueError(
-            "scoring must be the name of one scikit-learn score, or a function of "
-            f"(estimator, X, y); got {scoring!r}."
-        )
-    return scoring, getattr(scoring, "__name__", "score")
 
 
 def shaped_like(X: SeriesLike, panel: Panel) -> Any:

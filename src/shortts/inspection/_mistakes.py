@@ -7,14 +7,22 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from shortts._base.lengths import MEDIUM, SHORT
-from shortts._base.moments import channel_moments
+from shortts._base.moments import channel_moments, channel_ranges
 from shortts._base.transformers import SeriesToTable
 from shortts._typing import Array, SeriesLike
 from shortts.features import Convolutional, HistoryFeatures, RawVectorizer, RollingFeatures
 from shortts.inspection._features import TableHealth, as_table
+from shortts.inspection._inputs import series_columns
 from shortts.inspection._report import count, percent
 from shortts.inspection._trace import LEARNED, PRETRAINED, REDUCER, Stage, Trace, is_named, parts_of
-from shortts.panel import Panel, as_panel, column_names, repeated_measures
+from shortts.panel import (
+    Panel,
+    as_panel,
+    channel_names,
+    column_names,
+    names_rows,
+    repeated_measures,
+)
 
 # Columns for each channel: from catch22's up is wide, and ten values with a few more are few.
 _WIDE, _FEW = 20, 16
@@ -34,6 +42,9 @@ def _name(estimator: Any) -> str:
 
 
 def in_columns(X: SeriesLike) -> Iterator[Finding]:
+    for name in filter(names_rows, () if series_columns(X) else column_names(X) or ()):
+        problem = f"The column {name!r} is named like an id, but is read as a step of each series."
+        yield Finding("id column", problem, "If it is one, drop it or make it the index.")
     if firsts := repeated_measures(column_names(X) or ()):
         yield Finding(
             "joined channels",
@@ -41,6 +52,21 @@ def in_columns(X: SeriesLike) -> Iterator[Finding]:
             "a frame is read as one series, which runs from one of them into the next.",
             "Name the columns of each channel in shortts.from_wide.",
         )
+
+
+def in_values(panel: Panel) -> Iterator[Finding]:
+    low, high = (bound[:, None] for bound in channel_ranges(panel))
+    for rows, values, _, _ in panel.blocks():
+        for row, channel, step in np.argwhere((values < low) | (values > high))[:1]:
+            yield Finding(
+                "wild value",
+                f"{panel.describe(rows.start + row)} has {values[row, channel, step]:.6g} in "
+                f"channel {channel_names(panel)[channel]!r} at step {step}, thousands of times "
+                "further out than the other values. Scaling leaves it out, but that series' "
+                "features have it.",
+                "If it stands for a missing value, replace it with NaN.",
+            )
+            return
 
 
 def in_series(sample: Panel, n_steps: int) -> Iterator[Finding]:

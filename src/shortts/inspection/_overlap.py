@@ -1,29 +1,55 @@
-"""Noticing that the series are overlapping windows of one recording."""
+"""Noticing that series are overlapping windows of one recording, in whatever order they come."""
+
+import functools
+from typing import Any
 
 import numpy as np
 
 from shortts._typing import Array
 from shortts.panel import Panel
+from shortts.tabular import fingerprints
 
-_PAIRS, _FEWEST_PAIRS, _LONGEST_STRIDE = 200, 10, 4096
+_SAMPLED, _FEWEST, _COMPARED, _LONGEST_STRIDE = 200, 10, 16, 512
+_SIDES: Any = "right", "left"
 
 
-def find_stride(panel: Panel) -> int | None:
-    """The step of a series at which, mostly, the next one begins. None if there is none."""
-    rows = np.unique(np.linspace(0, len(panel) - 2, _PAIRS).astype(np.int64))
-    if len(rows) < _FEWEST_PAIRS or not 2 < panel.lengths.min() == panel.lengths.max():
+def _hashes(values: Array) -> Array:
+    return fingerprints(np.ascontiguousarray(values))[:, 1]
+
+
+def find_neighbours(panel: Panel) -> tuple[int, Array, Array] | None:
+    """The stride, and some pairs of series of which the second begins there in the first."""
+    if len(panel) <= _FEWEST or not 2 < (length := panel.lengths.min()) == panel.lengths.max():
         return None
-    values = panel[rows].values[..., : _LONGEST_STRIDE + 2]
-    openings = panel[rows + 1].values[..., :2]
-    moves = (np.abs(np.diff(openings)) > 0).any(axis=(1, 2))
-    if moves.sum() < _FEWEST_PAIRS:
-        return None
-    values, openings = np.nan_to_num(values[moves]), np.nan_to_num(openings[moves])
+    rows = np.unique(np.linspace(0, len(panel) - 2, _SAMPLED).astype(np.int64))
+    values = panel[rows].values[..., : min(length, _LONGEST_STRIDE + _COMPARED)]
+    openings = np.concatenate(
+        [block.values[..., : min(length, _COMPARED)] for block in panel.blocks()]
+    )
+    strangers = np.random.default_rng(0).permutation(rows + 1)
 
-    def shares(openings: Array) -> Array:
-        matches = (values[..., 1:-1] == openings[..., :1]) & (values[..., 2:] == openings[..., 1:])
-        return matches.all(axis=1).mean(axis=0)
+    @functools.cache
+    def known(size: int) -> tuple[Array, Array]:
+        hashes = _hashes(openings[..., :size])
+        return hashes, hashes.argsort()
 
-    # Flags and ratings also match by chance, but as often for any other series as for the next.
-    excess = shares(openings) - shares(np.random.default_rng(0).permutation(openings))
-    return int(excess.argmax()) + 1 if excess.max() > 0.4 else None
+    def matches(part: Array) -> tuple[Array, Array]:
+        (hashes, order), own = known(part.shape[2]), _hashes(part)
+        others = order[np.searchsorted(hashes, own, sorter=order).clip(max=len(order) - 1)]
+        return hashes[others] == own, others
+
+    for stride in range(1, min(length - 1, _LONGEST_STRIDE + 1)):
+        part = values[..., stride : stride + _COMPARED]
+        moves = (np.abs(np.diff(part)) > 0).any(axis=(1, 2))
+        if moves.sum() < _FEWEST:
+            continue
+        (hashes, order), own = known(part.shape[2]), _hashes(part)
+        # Flags and counts also match by chance, but as often for any other series as for the next,
+        # and no more often than the openings match each other.
+        is_next, (is_found, others) = hashes[rows + 1] == own, matches(part)
+        if is_next[moves].mean() - (hashes[strangers] == own)[moves].mean() > 0.4:
+            return stride, rows[is_next & moves], rows[is_next & moves] + 1
+        copies = np.subtract(*(hashes.searchsorted(hashes[rows], side, order) for side in _SIDES))
+        if is_found[moves].mean() - np.mean(copies[moves] > 1) > 0.5:
+            return stride, rows[is_found & moves], others[is_found & moves]
+    return None

@@ -55,7 +55,7 @@ class LongReader:
             roles["values"] = guess_value_column(self.source, roles)
         check_roles(roles, options["channels"], options["time_channel"], self.has_samples)
         if self.guesses_values:
-            refuse_row_names(roles["values"])
+            refuse_row_names(self.source, roles["values"])
         self.series = self.source.keys(roles["id"], "id")
         self.sample_rows = (
             np.arange(len(self.about.frame)) if self.has_samples else self.series.first_rows

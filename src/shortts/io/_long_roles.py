@@ -3,7 +3,7 @@
 from typing import Any
 
 from shortts.io._table import SourceTable, refuse_target_in
-from shortts.panel import names_rows
+from shortts.panel import names_rows, numbers_rows
 
 
 def check_roles(
@@ -27,12 +27,15 @@ def check_roles(
         raise ValueError(f"Column {name!r} is both an id and the time. Take it out of id.")
 
 
-def refuse_row_names(names: list[Any]) -> None:
-    for name in filter(names_rows, names):
-        raise ValueError(
-            f"Column {name!r} looks like an id or a row number. As a channel it would teach a "
-            "model the order of the table. Drop it, or list the channels in values=."
-        )
+def refuse_row_names(source: SourceTable, names: list[Any]) -> None:
+    for name in names:
+        is_suspect = names_rows(name) or (name == source.columns[0] and len(names) > 1)
+        if is_suspect and numbers_rows(name, source.column(name).to_numpy()):
+            raise ValueError(
+                f"Column {name!r} is an id or a row number, as no two rows share a value. As a "
+                "channel it would teach a model the order of the table. Drop it, or list the "
+                "channels in values=."
+            )
 
 
 def guess_value_column(source: SourceTable, roles: dict[str, list[Any]]) -> list[Any]:

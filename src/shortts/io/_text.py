@@ -84,13 +84,13 @@ def parse_fields(text: str, separator: str, *, allow_empty: bool = False) -> Fie
         field = data[start:stop].decode().strip()
         if len(field) > 1 and field[0] == field[-1] == '"':
             field = field[1:-1]
-        values[index] = number = _to_float(field or "?" * allow_empty)
+        values[index] = number = to_float(field or "?" * allow_empty)
         if math.isinf(number):
             words[index] = field
     return Fields(values[: line_ends[-1]].copy(), np.diff(line_ends, prepend=0), words)
 
 
-def _to_float(field: str) -> float:
+def to_float(field: str) -> float:
     """The number, NaN if it is missing, or infinity if it is neither."""
     try:
         return math.inf if "_" in field else float(field.replace("\N{MINUS SIGN}", "-"))

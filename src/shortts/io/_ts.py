@@ -15,7 +15,7 @@ from shortts.io._ts_header import Header, Lines, content_lines, read_header
 from shortts.panel import Found, Packed, Panel
 
 # Times hold colons too, so only one after a closing bracket ends a channel.
-_STAMPED_CHANNEL_END = re.compile(r"(?<=\))\s*:")
+_STAMPED_CHANNEL_END = re.compile(r"(?:^|(?<=[):]))\s*:")
 _PAIR = r"\s*\(([^(),]*),([^(),]*)\)\s*"
 _ONE_PAIR, _ALL_PAIRS = re.compile(_PAIR), re.compile(f"{_PAIR}(?:,{_PAIR})*+")
 
@@ -85,6 +85,9 @@ def _batches(lines: Lines, header: Header) -> Iterator[_Batch]:
                 f"colons, but found {len(parts) + header.has_labels} part(s) in {line[:40]!r}. "
                 "Mend the line or the header.",
             )
+        if not (header.has_times or all(map(str.strip, parts))) and any(map(str.strip, parts)):
+            gaps = ",".join("?" * (1 + max(part.count(",") for part in parts)))
+            parts = [part if part.strip() else gaps for part in parts]
         batch.channels.extend(parts)
         batch.lines.append(number)
         size += len(line)
@@ -131,6 +134,8 @@ def _read_stamped(batches: Iterator[_Batch], header: Header) -> tuple[Panel, lis
         n_channels = len(batch.channels) // len(batch.lines)
         lines = np.repeat(batch.lines, n_channels)
         pairs = list(map(_pairs, batch.channels, lines))
+        if not any(pairs):
+            raise LineError(lines[0], "no series has a (time,value) pair. Mend the lines.")
         stamps, texts = zip(*itertools.chain.from_iterable(pairs), strict=True)
         time_codes.append(np.array([code_of.setdefault(stamp, len(code_of)) for stamp in stamps]))
         values.append(_numbers(list(texts), np.repeat(lines, list(map(len, pairs)))).values)
@@ -161,7 +166,7 @@ def _read_stamped(batches: Iterator[_Batch], header: Header) -> tuple[Panel, lis
 
 
 def _pairs(channel: str, line: int) -> list[tuple[str, str]]:
-    if not _ALL_PAIRS.fullmatch(channel):
+    if channel.strip() and not _ALL_PAIRS.fullmatch(channel):
         sound = _ALL_PAIRS.match(channel)
         rest = channel[sound.end() if sound else 0 :]
         raise LineError(

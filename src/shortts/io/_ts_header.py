@@ -25,6 +25,7 @@ class Header:
     n_channels: int | None = None
     n_steps: int | None = None
     classes: dict[str, None] | None = None  # An ordered set, empty if they are not listed.
+    class_line: str = ""
     last_line: int = 1
 
     @property
@@ -33,7 +34,8 @@ class Header:
 
     def find_class(self, label: str) -> str | None:
         """The header's spelling of `label`, which may differ from it in case."""
-        if not self.classes or label in self.classes:
+        # The header parts labels by spaces, so one with spaces in it is several words there.
+        if not self.classes or label in self.classes or (label and f" {label} " in self.class_line):
             return label
         alike = [name for name in self.classes if name.casefold() == label.casefold()]
         return alike[0] if len(alike) == 1 else None
@@ -81,6 +83,7 @@ def read_header(lines: Lines) -> Header:
                 header.n_steps = _count(tag, words, number)
             case "@classlabel" if _flag(tag, words, number):
                 header.classes = dict.fromkeys(words[1:])
+                header.class_line = f" {' '.join(words[1:])} "
             case "@targetlabel":
                 header.has_targets = _flag(tag, words, number)
             case "@relation" | "@attribute":

@@ -1,5 +1,7 @@
 """The UCR archive's files: one series a line, with its label first."""
 
+import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
@@ -9,7 +11,7 @@ from shortts._options import check_choice, check_flag
 from shortts._typing import Array
 from shortts.io import _text
 from shortts.io._text import FilePath, LineError
-from shortts.panel import Found, Packed, Panel
+from shortts.panel import Found, Packed, Panel, is_numeral
 
 
 def read_ucr(
@@ -76,11 +78,29 @@ def _read_chunks(file: TextIO, decimal: str) -> Iterator[_Chunk]:
         if decimal == ",":
             text = text.translate(str.maketrans(",.", ".,"))
         if not separator and (sample := text.lstrip().partition("\n")[0].rstrip(" ")):
-            separator = next((mark for mark in "\t;," if mark in sample), " ")
+            _refuse_title(sample, first_line + text[: text.index(sample)].count("\n"))
+            longest = max(text.lstrip().split("\n", 5)[:5], key=len)  # A title would be shorter.
+            separator = next((mark for mark in "\t;," if mark in longest), " ")
         text += "" if text.endswith("\n") else "\n"
         fields = _text.parse_fields(text, separator or " ", allow_empty=True)
         yield _split_labels(fields, first_line, decimal)
         first_line += len(fields.counts)
+
+
+def _refuse_title(text: str, line: int) -> None:
+    """Data has a label, which may be words, and then mostly numbers."""
+    fields = re.split(r"[\t;,]" if re.search(r"[\t;,]", text) else r"\s+", text.strip("\t;, "))
+    words = [x for x in fields[1:] if math.isinf(_text.to_float(x.strip(' "') or "?"))]
+    if (
+        words
+        and 2 * len(words) >= len(fields) - 1
+        and not any(map(is_numeral, [fields[0], *words]))
+    ):
+        raise LineError(
+            line,
+            f"{_text.check_decoded(text[:40], line)!r} is not data: each line needs a label and "
+            "then numbers. Remove any title or header. For a .ts file, use shortts.read_ts.",
+        )
 
 
 def _split_labels(fields: _text.Fields, first_line: int, decimal: str) -> _Chunk:
@@ -113,8 +133,8 @@ def _check_counts(counts: Array, lines: Array, ragged: bool) -> None:
     if counts.min() == 1:
         raise LineError(
             lines[counts.argmin()],
-            "there is one field only. Each line needs a label and then its values, parted by "
-            "tabs, commas, semicolons or spaces. Remove any title or notes.",
+            "there is one field only, so it is not data. Each line needs a label and then its "
+            "values, parted by tabs, commas, semicolons or spaces. Remove any title or notes.",
         )
     if not ragged and counts.min() < counts.max():
         # Among equals the longer count is the usual one, as files are more often cut than added to.

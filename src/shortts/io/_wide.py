@@ -18,9 +18,9 @@ from shortts.panel import (
     Panel,
     counts_before,
     from_cells,
-    is_sorted_as_text,
     levels_of,
     read_column,
+    refuse_sorted_as_text,
 )
 
 
@@ -172,11 +172,8 @@ def _check_channels(channels: Any) -> dict[Any, list[Any]]:
             f"Every channel needs one column for each step, but their numbers are {sizes}. Put "
             "None at the steps that a channel lacks."
         )
-    for names in filter(is_sorted_as_text, columns):
-        raise ValueError(
-            f"The columns {names} are sorted as text, in which 10 comes before 2, but they must be "
-            "in time order. List them by their numbers."
-        )
+    for names in columns:
+        refuse_sorted_as_text(tuple(names))
     return dict(zip(channels, columns, strict=True))
 
 

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from tqdm import tqdm
 
+from shortts._base.estimator import whole_fit
 from shortts._base.sampling import loaded
 from shortts._base.series import SeriesPredictor, read_once
-from shortts._runtime.batches import for_each_row, map_chunks, spans
+from shortts._base.weights import paired_groups
+from shortts._runtime.batches import LazyTable, for_each_row, map_chunks, spans
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.models._batched import features_of, series_counter
-from shortts.models._recipes import Recipe, recipe_for, union_of
-from shortts.panel import Panel, ScoresPairs, as_panel, groups_of
+from shortts.models._recipes import RECORDS, Recipe, recipe_for, union_of
+from shortts.panel import Panel, ScoresPairs, as_panel
 from shortts.tabular import (
     Ensemble,
     EnsembleClassifier,
@@ -22,14 +24,24 @@ from shortts.tabular import (
     Problem,
     State,
     fingerprints,
+    one_blas_thread,
     upgrade_members,
 )
+
+
+def _fingerprints(X: SeriesLike, recipe: Recipe) -> Array:
+    if recipe is not RECORDS:
+        return for_each_row(lambda series: fingerprints(as_panel(series)), X)
+    # Records with equal values may still differ in their times.
+    features = union_of(recipe.recommended.parts, 0, None).set_output(transform="default").fit(X)
+    return for_each_row(fingerprints, LazyTable(lambda rows: features.transform(X[rows]), len(X)))
 
 
 class _Auto(Ensemble, SeriesPredictor):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
     verbose: bool
 
+    @whole_fit
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on series X and their targets y.
 
@@ -37,17 +49,17 @@ class _Auto(Ensemble, SeriesPredictor):
         fold.
         """
         X = read_once(self, X)
+        groups = paired_groups(X, y, sample_weight, groups)
         panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
         X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
-        groups = groups_of(X) if groups is None else groups
-        prints = for_each_row(lambda series: fingerprints(as_panel(series)), X)
-        problem = self._make_problem(prints, y, sample_weight, groups)
+        recipe = recipe_for(panel)
+        problem = self._make_problem(_fingerprints(X, recipe), y, sample_weight, groups)
         # The representations, too, see each distinct series once, and in an order of their own.
         rows = problem.rows
         X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]
         places = np.arange(len(rows)) if isinstance(X, Panel) else np.argsort(np.argsort(rows))
-        with series_counter(self.verbose) as progress:
-            pairs = self._pairs(X, recipe_for(panel), problem, progress)
+        with series_counter(self.verbose) as progress, one_blas_thread():
+            pairs = self._pairs(X, recipe, problem, progress)
             self.members_ = self._fit_members(pairs, problem._replace(rows=places))
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
@@ -68,7 +80,7 @@ class _Auto(Ensemble, SeriesPredictor):
                     features,
                     max(self.widest_, table.shape[1]),
                 )
-                yield name, table, view.members.split()
+                yield name, table, view.members
 
     def _predict_with(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Any:
         return map_chunks(partial(self._predict_chunk, predict), X)
@@ -81,7 +93,8 @@ class _Auto(Ensemble, SeriesPredictor):
 
     def _tables(self, X: Panel) -> Iterator[tuple[str, Array, State]]:
         for name, features in self.representations_.items():
-            yield name, features.transform(X), self.members_[name]
+            if self.members_[name]:
+                yield name, features.transform(X), self.members_[name]
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)

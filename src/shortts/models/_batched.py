@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
 from tqdm import tqdm
 
-from shortts._base.estimator import Estimator
+from shortts._base.estimator import Estimator, whole_fit
 from shortts._base.sampling import random_sample
 from shortts._base.series import read_once, reads_series
 from shortts._base.tables import TableEstimator
@@ -30,7 +30,7 @@ from shortts._runtime.batches import (
 )
 from shortts._typing import Array
 from shortts.features import SeriesUnion
-from shortts.panel import check_pairs, groups_of
+from shortts.panel import ScoresPairs, check_pairs, groups_of
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
 MAX_TABLE_BYTES = 2**29
@@ -49,12 +49,17 @@ def features_of(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
     """Fit the representation, and return its features for X: on demand, if they are large."""
 
     def compute(rows: slice | Array) -> Any:
-        features = representation.transform(take_rows(X, rows))
+        if is_dask(X):  # Its rows may be far longer than their features.
+            chosen = np.arange(len(X))[rows]
+            parts = (take_rows(X, chosen[some]) for some in spans(len(chosen), X[0].size))
+            features = np.vstack([np.asarray(representation.transform(part)) for part in parts])
+        else:
+            features = representation.transform(take_rows(X, rows))
         progress.update(count_rows(features))
         return features
 
     n_rows, fits_on_all = count_rows(X), _needs_no_features(representation)
-    if n_rows > _FEW_ROWS:
+    if n_rows > _FEW_ROWS or (is_dask(X) and fits_on_all):
         representation.fit(*((X, y) if fits_on_all else random_sample(X, y)))
         first = compute(slice(1))
         if not sparse.issparse(first) and np.asarray(first).nbytes * n_rows > MAX_TABLE_BYTES:
@@ -92,6 +97,7 @@ class BatchedPipeline(Estimator, Pipeline):
     (30,)
     """
 
+    steps: list[tuple[str, Any]]
     # Requests for metadata belong to the model.
     __metadata_request__fit: ClassVar[dict[str, str]] = {"sample_weight": UNUSED}
 
@@ -100,9 +106,10 @@ class BatchedPipeline(Estimator, Pipeline):
         self.steps[-1][1].set_fit_request(**requests)
         return self
 
+    @whole_fit
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
         """Fit the steps in turn, as `Pipeline.fit` does. `sample_weight` goes to the model."""
-        check_pairs(X, y)
+        check_pairs(X, y=y, sample_weight=sample_weight, **params)
         X, (name, model) = read_once(self, X), self.steps[-1]
         if isinstance(model, TableEstimator) and not get_config()["enable_metadata_routing"]:
             params.setdefault(f"{name}__groups", params.pop("groups", groups_of(X)))
@@ -118,6 +125,12 @@ class BatchedPipeline(Estimator, Pipeline):
             model.fit(features_of(representation, X, y, progress), y, **own)
             self.steps[:-1] = representation.steps
         return self
+
+    def _forget(self) -> None:
+        self.steps = [(name, clone(step, safe=False)) for name, step in self.steps]
+
+    def _note_options(self) -> None:
+        """The steps note their own."""
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
         return map_chunks(partial(self._predict_chunk, method, **params), X)
@@ -151,8 +164,8 @@ class BatchedPipeline(Estimator, Pipeline):
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
         """The model's score on X and y."""
-        check_pairs(X, y)
+        check_pairs(X, y=y, sample_weight=sample_weight)
         usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
-        if params or type(self.steps[-1][1]).score is not usual:
+        if params or type(self.steps[-1][1]).score not in (usual, ScoresPairs.score):
             return super().score(X, y, sample_weight, **params)
         return usual(self, X, y, sample_weight)

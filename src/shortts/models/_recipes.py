@@ -25,7 +25,7 @@ from shortts.features import (
     Shapelets,
     SummaryStats,
 )
-from shortts.filters import ChannelScaler
+from shortts.filters import PAA, ChannelScaler
 from shortts.models._regime import Regime
 from shortts.panel import has_own_times, read_series
 from shortts.tabular import SparseScaler
@@ -36,7 +36,7 @@ _STATISTICS = ("mean", "std", "min", "max", "median", "slope")
 _MANY_SERIES = 4000
 
 _PARTS: dict[str, Callable[[bool], Any]] = {
-    "raw": lambda few: RawVectorizer(),
+    "raw": lambda few: RawVectorizer(length="auto"),
     "history": lambda few: HistoryFeatures(),
     "derived": lambda few: NaNSafeDerived(),
     "rolling": lambda few: RollingFeatures(),
@@ -48,44 +48,50 @@ _PARTS: dict[str, Callable[[bool], Any]] = {
     "hydra": lambda few: make_pipeline(Hydra(n_groups=64 if few else 32), SparseScaler()),
     "multirocket": lambda few: MultiRocket(n_features=50_000 if few else 2688),
     "shapelets": lambda few: Shapelets(n_shapelets=600 if few else 200),
-    "levels": lambda few: Rocket(n_kernels=2500 if few else 700, normalize=False),
-    "shapes": lambda few: Rocket(n_kernels=1500 if few else 400),
-    "long_shapes": lambda few: Rocket(n_kernels=7500 if few else 400),
+    "more_shapelets": lambda few: Shapelets(n_shapelets=2000 if few else 400),
+    "outline": lambda few: make_pipeline(PAA(n_intervals=SHORT), RawVectorizer()),
+    "levels": lambda few: Rocket(n_kernels=800 if few else 200, normalize=False),
+    "shapes": lambda few: Rocket(n_kernels=400 if few else 100),
+    "more_levels": lambda few: Rocket(n_kernels=2500 if few else 700, normalize=False),
+    "more_shapes": lambda few: Rocket(n_kernels=7500 if few else 400),
 }
 
 
 class View(NamedTuple):
-    """One of Auto's representations, and the members that see it."""
+    """Some representations side by side, and the members that see them."""
 
     parts: str
-    members: str
+    members: tuple[str, ...] | None = None  # None leaves them to the width of the table.
     task: str | None = None  # If it serves only one.
 
 
 class Recipe(NamedTuple):
     regime: Regime
-    parts: str  # Those of `recommend`.
-    views: dict[str, View]
+    recommended: View
+    views: dict[str, View]  # Auto's.
 
 
-_NONLINEAR = "trees laplacian gaussian boosting"
+_NONLINEAR = ("trees", "laplacian", "boosting")
+_FOR_RECORDS = ("shallow boosting", "gain kernel", "trend")
 
 
 def _short_views(summaries: str) -> dict[str, View]:
     return {
-        "raw": View("raw derived", "gaussian ridge", "regression"),
-        "linear": View("raw derived", "linear", "classification"),
+        "raw": View("raw derived", ("gaussian", "ridge", "trend"), "regression"),
+        "linear": View("raw", ("linear",), "classification"),
         "summaries": View(summaries, _NONLINEAR),
-        "shapelets": View("shapelets", "laplacian gaussian"),
-        "rocket": View("levels shapes", "ridge"),
+        "shapelets": View("shapelets", ("laplacian",)),
+        "rocket": View("levels shapes", ("ridge",)),
     }
 
 
 _LONG_VIEWS = {
-    "summaries": View("statistics quant catch22", _NONLINEAR),
-    "rocket": View("levels long_shapes", "ridge"),
-    "multirocket": View("multirocket", "ridge"),
-    "hydra": View("hydra", "ridge"),
+    "summaries": View("derived statistics quant catch22", (*_NONLINEAR, "trend")),
+    "rocket": View("more_levels more_shapes", ("ridge",)),
+    "multirocket": View("multirocket", ("ridge",)),
+    "hydra": View("hydra", ("ridge",)),
+    "shapelets": View("more_shapelets", ("ridge", "laplacian")),
+    "outline": View("outline", ("gaussian",)),
 }
 RECIPES = (
     Recipe(
@@ -99,8 +105,8 @@ RECIPES = (
             "thousands.",
             ("Quant", "SummaryStats"),
         ),
-        "raw derived rolling",
-        _short_views("raw derived statistics quant"),
+        View("raw derived rolling"),
+        _short_views("raw derived rolling statistics quant"),
     ),
     Recipe(
         Regime(
@@ -112,21 +118,21 @@ RECIPES = (
             "Alone they lose where the shape is the signal, which Quant and Catch22 describe.",
             ("Quant", "Catch22", "MiniRocket"),
         ),
-        "raw derived statistics quant catch22",
-        _short_views("raw derived statistics quant catch22"),
+        View("raw derived statistics quant catch22"),
+        _short_views("raw derived rolling statistics quant catch22"),
     ),
     Recipe(
         Regime(
             "medium",
             SHORT + 1,
             MEDIUM,
-            "Catch22, with Quant, MiniRocket and Hydra",
+            "Catch22, with Quant, MiniRocket, Hydra and NaNSafeDerived",
             "Patterns shift in time, so one column a step no longer lines them up, and features "
             "of the whole series become reliable. Catch22 alone gives up about five points of "
             "accuracy.",
             ("Catch22", "Quant", "MiniRocket", "TSFresh"),
         ),
-        "catch22 quant minirocket hydra",
+        View("catch22 quant minirocket hydra derived"),
         _LONG_VIEWS,
     ),
     Recipe(
@@ -134,11 +140,11 @@ RECIPES = (
             "long",
             MEDIUM + 1,
             None,
-            "MiniRocket and Hydra, with Quant",
+            "MiniRocket and Hydra, with Quant and NaNSafeDerived",
             "Convolutions at many dilations find a pattern wherever it lies and whatever its span.",
             ("Quant", "MultiRocket", "HDCTimeEncoder", "TS2Vec"),
         ),
-        "quant minirocket hydra",
+        View("quant minirocket hydra derived"),
         _LONG_VIEWS,
     ),
 )
@@ -154,8 +160,8 @@ RECORDS = Recipe(
         "latest values, recent averages, counts and the time since an event do.",
         ("RawVectorizer", "SummaryStats"),
     ),
-    "history",
-    {"history": View("history", "trees laplacian gaussian boosting linear")},
+    View("history", _FOR_RECORDS),
+    {"history": View("history", (*_FOR_RECORDS, "deep boosting", "ridge"))},
 )
 
 

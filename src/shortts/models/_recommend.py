@@ -12,16 +12,15 @@ from shortts._runtime import dispatch
 from shortts._typing import Seed
 from shortts.models._batched import BatchedPipeline
 from shortts.models._recipes import recipe_for, union_of
-from shortts.tabular import Blend, BlendClassifier, BlendRegressor, TableScaler
+from shortts.tabular import Blend, BlendClassifier, BlendRegressor, TableScaler, load_lightgbm
 
 
 def _lightgbm(is_classification: bool, random_state: Seed, n_jobs: int | None) -> Any:
-    from lightgbm import LGBMClassifier, LGBMRegressor
-
+    kinds = load_lightgbm()
     if not isinstance(random_state, int | None):
         random_state = int(make_rng(random_state).integers(np.iinfo(np.int32).max))
     # With its default leaf and bin sizes, LightGBM cannot split 40 rows or fewer.
-    return (LGBMClassifier if is_classification else LGBMRegressor)(
+    return (kinds.LightGBMClassifier if is_classification else kinds.LightGBMRegressor)(
         min_child_samples=2,
         min_data_in_bin=1,
         extra_trees=True,
@@ -71,10 +70,11 @@ def recommend(
     True
     """
     classifies = check_choice("task", task, ("classification", "regression")) == "classification"
-    representation: Any = union_of(recipe_for(T).parts, random_state, n_jobs)
+    parts, members, _ = recipe_for(T).recommended
+    representation: Any = union_of(parts, random_state, n_jobs)
     if model is None:
         blend = BlendClassifier if classifies else BlendRegressor
-        model = blend(random_state=random_state, n_jobs=n_jobs)
+        model = blend(members=members, random_state=random_state, n_jobs=n_jobs)
     elif isinstance(model, str) and model == "lightgbm":
         model = _lightgbm(classifies, random_state, n_jobs)
     elif isinstance(model, type) or not hasattr(model, "fit"):

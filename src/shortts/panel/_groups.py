@@ -24,7 +24,7 @@ class GroupedTable(np.ndarray):
         return with_groups(found, self.groups[rows])
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return self.view(np.ndarray).__reduce_ex__(protocol)
+        return with_groups, (self.view(np.ndarray), self.groups)
 
     def __repr__(self) -> str:
         return repr(self.view(np.ndarray))

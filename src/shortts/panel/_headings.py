@@ -1,16 +1,25 @@
-"""What the names of a table's columns give away. It only ever serves to refuse a mix-up."""
+"""What the names of a table's columns suggest. A refusal needs evidence in the data as well."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any
 
-_ID = re.compile(r"(.*[_. ])?id|subject|patient", re.IGNORECASE)
+_ID = re.compile(
+    r"(?i:(.*[_. ])?(id|key|nr|no|number)|subject|patient|customer|user|index)|.*[a-z](ID|Id|Nr|No)"
+)
 _TIME = re.compile(
-    r"(.*[_. ])?(t|time|timestamp|date|datetime|step|visit|day|week|month|year)", re.IGNORECASE
+    r"(.*[_. ])?(t|time|timestamp|timepoints?|period|wave|date"
+    r"|datetime|step|visit|day|week|month|year)",
+    re.IGNORECASE,
 )
 # What pandas, polars, pyarrow and R call the row numbers that were saved with a table.
 _ROW_NUMBER = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|__index_level_\d+__|\.\.\.1")
+_STEP = re.compile(
+    r"((.*[_. ])?(t|lag|step|time|[hdwmy]|hour|day|wk|week|month|year|visit))?[\W_q]*#[\W_q]*",
+    re.IGNORECASE,
+)
 _DECIMALS = re.compile(r"\d+(?:\.\d+)?")
 _DIGITS = re.compile(r"\d+")
 
@@ -33,7 +42,40 @@ def stem(name: Any) -> str:
     return _DIGITS.sub("#", str(name))
 
 
-def is_sorted_as_text(names: list[Any]) -> bool:
+def names_time(name: Any) -> bool:
+    return bool(_TIME.fullmatch(str(name)))
+
+
+def name_steps(columns: Iterable[Any]) -> bool:
+    """Whether all are named like steps: numbers, dates, or such as week3 and lag1."""
+    return all(_STEP.fullmatch(stem(name)) for name in columns)
+
+
+def have_moved_on(fitted: list[Any], given: list[Any]) -> bool:
+    """Whether two lists of names are the same steps of two periods, in one order."""
+    if len(given) != len(fitted) or set(fitted) == set(given):
+        return False
+    if any(fitted[k:] == given[:-k] or given[k:] == fitted[:-k] for k in range(1, len(fitted))):
+        return True
+
+    def direction(names: list[Any]) -> set[bool]:
+        numbers = [list(map(int, _DIGITS.findall(str(name)))) for name in names]
+        return {first < second for first, second in itertools.pairwise(numbers)}
+
+    are_alike = len(set(map(stem, fitted + given))) == 1
+    return are_alike and len(direction(fitted) | direction(given)) < 2
+
+
+@functools.lru_cache(maxsize=8)
+def refuse_sorted_as_text(names: tuple[Any, ...]) -> None:
+    if _is_sorted_as_text(list(names)):
+        raise ValueError(
+            f"The columns {list(names)[:12]} are sorted as text, in which 10 comes before 2, but "
+            "they must be in time order. List them by their numbers."
+        )
+
+
+def _is_sorted_as_text(names: list[Any]) -> bool:
     """Whether numbered names run like 1, 10, 2."""
     if set(map(type, names)) != {str} or len(set(map(stem, names))) > 1 or names != sorted(names):
         return False

@@ -1,11 +1,17 @@
-"""Refusing a y, or a mask, that does not belong with its series."""
+"""Refusing a y, weights, groups or a mask that do not belong with their series."""
 
+import itertools
+from numbers import Real
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from shortts._typing import Array
-from shortts.panel._read import is_pandas
+from shortts.panel._missing import is_missing
+from shortts.panel._read import column_names, is_pandas
+
+_ROWS_TO_TELL = 20
 
 
 def check_order(ids: Any, id_columns: tuple[Any, ...], values: Any, name: str) -> None:
@@ -39,25 +45,49 @@ def _rank_alike(first: list[Any], second: list[Any]) -> bool:
     return ranks[0] == ranks[1]
 
 
-def check_pairs(X: Any, y: Any) -> None:
-    """Refuse a pandas y that lists the ids of X in another order."""
-    if origin := getattr(X, "_origin", None):  # A Panel, which imports this module.
-        check_order(X.ids, origin.id_columns, y, "y")
-    elif is_pandas(y) and is_pandas(X):
-        check_order(X.index, (), y, "y")
+def check_pairs(X: Any, **given: Any) -> None:
+    """Refuse whatever comes with X, such as y or weights, if it lists X's ids in another order."""
+    for name, values in given.items():
+        if origin := getattr(X, "_origin", None):  # A Panel, which imports this module.
+            check_order(X.ids, origin.id_columns, values, name)
+        elif is_pandas(values) and is_pandas(X):
+            check_order(X.index, (), values, name)
 
 
 def refuse_target_column(X: Any, y: Any) -> None:
-    """Refuse a frame that still holds the pandas y, for those that read all its columns."""
-    if not (is_pandas(y) and is_pandas(X)):
+    """Refuse a frame that still holds y, for those that read all its columns."""
+    if (
+        y is None
+        or not (columns := column_names(X))
+        or np.ndim(y) not in (1, 2)
+        or len(y) != len(X)
+    ):
         return
-    name = y.name if y.ndim == 1 else None
-    is_column = isinstance(name, str) and name in getattr(X, "columns", ())
-    if is_column and np.array_equal(X[name], y):
-        raise ValueError(
-            f"The target {name!r} is also a column of X, which would hand the model its answer. "
-            f"Pass X.drop(columns={name!r})."
-        )
+    targets, names = (
+        np.asarray(y).reshape(len(y), -1),
+        column_names(y) or [getattr(y, "name", None)],
+    )
+    frame = None if is_pandas(X) else nw.from_native(X, eager_only=True)
+    first = X.iloc[0].tolist() if frame is None else frame.row(0)
+    for target, (j, cell) in itertools.product(targets.T, enumerate(first)):
+        if isinstance(cell, Real | str) and cell == target[0]:
+            values = np.asarray(X.iloc[:, j] if frame is None else frame[:, j].to_numpy())
+            # In few rows, a column may agree with y by chance.
+            is_telling = (
+                (isinstance(columns[j], str) and columns[j] in names)
+                or len(y) >= _ROWS_TO_TELL
+                or (isinstance(cell, float) and cell % 1 > 0)
+            )
+            if (
+                is_telling
+                and not is_missing(values).any()
+                and (values == target).all()
+                and (target != target[0]).any()
+            ):
+                raise ValueError(
+                    f"The target {columns[j]!r} is also a column of X, which would hand the model "
+                    "its answer. Drop that column."
+                )
 
 
 class ScoresPairs:
@@ -65,7 +95,7 @@ class ScoresPairs:
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of a classifier, or the R² of a regressor, on X and y."""
-        check_pairs(X, y)
+        check_pairs(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)  # type: ignore[misc]
 
 

@@ -31,12 +31,12 @@ class Block(NamedTuple):
     lengths: Array
     has_gaps: bool
 
-    def interpolated(self, defaults: Array) -> "Block":
+    def interpolated(self, defaults: Array, *, holds: bool = False) -> "Block":
         """The block without gaps. An empty channel takes its default, for one step at least."""
         if not self.has_gaps:
             return self
         values, lengths = np.empty(self.values.shape), np.maximum(self.lengths, 1)
-        dispatch.call(gaps.interpolate, self.values, lengths, defaults, out=values)
+        dispatch.call(gaps.interpolate, self.values, lengths, defaults, holds, out=values)
         return Block(self.rows, values, lengths, False)
 
 

@@ -12,11 +12,10 @@ from scipy import sparse
 from shortts._typing import Array, SeriesLike
 from shortts.panel._columns import from_cells
 from shortts.panel._covariates import Covariates
-from shortts.panel._headings import id_and_time
 from shortts.panel._missing import is_missing
+from shortts.panel._mixups import LONG_TABLE_REMEDY, refuse_other_than_steps
 from shortts.panel._storage import Packed, Padded
 
-_LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."
 _ARROW_NUMBERS = {"float", "double", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64))}
 
 
@@ -103,7 +102,7 @@ def as_numbers(values: Array, row: int | None = None, columns: list[Any] | None 
             place = f", in column {columns[at[1]]!r}" if columns else ""
             raise ValueError(
                 f"Series {at[0] if row is None else row} contains {kind}, {str(value)[:40]!r}"
-                f"{place}. Convert it to a number, or to NaN if it is missing. {_LONG_TABLE_REMEDY}"
+                f"{place}. Convert it to a number, or to NaN if it is missing. {LONG_TABLE_REMEDY}"
             )
     return np.where(is_missing(values), np.nan, values).astype(np.float64)
 
@@ -190,7 +189,7 @@ def frame_numbers(frame: Any) -> Array | None:
 
 def _read_frame(frame: Any, columns: list[Any]) -> Found:
     if (numbers := frame_numbers(frame)) is not None:
-        _refuse_other_than_steps(columns)
+        refuse_other_than_steps(frame, columns, numbers)
         return _read_array(numbers)
     if is_pandas(frame):
         cells = frame.to_numpy(object)
@@ -202,31 +201,14 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
             cells[:, j] = np.fromiter(listed, object, len(table))
     if len(cells) and any(map(np.ndim, cells[0])):
         return _read_nested(frame, cells, columns)
-    _refuse_other_than_steps(columns)
+    refuse_other_than_steps(frame, columns, cells)
     for name, column in zip(columns, cells.T, strict=True):
         if dates := [value for value in column[:100] if hasattr(value, "isoformat")]:
             raise ValueError(
                 f"Column {name!r} holds dates or times, such as {dates[0]}, but each row of X "
-                f"must be one series of numbers. {_LONG_TABLE_REMEDY}"
+                f"must be one series of numbers. {LONG_TABLE_REMEDY}"
             )
     return _read_array(as_numbers(cells, columns=columns))
-
-
-def refuse_long_table(columns: list[Any], remedy: str) -> None:
-    id, time = id_and_time(tuple(columns))
-    if id is not None and time is not None:
-        raise ValueError(
-            f"X has the columns {id!r} and {time!r}, so it looks like a long table. {remedy}"
-        )
-
-
-def _refuse_other_than_steps(columns: list[Any]) -> None:
-    refuse_long_table(columns, f"Each row of X must be one series. {_LONG_TABLE_REMEDY}")
-    if (id := id_and_time(tuple(columns))[0]) is not None:
-        raise ValueError(
-            f"Column {id!r} looks like an id or a row number, but every column of X is read as a "
-            "step. Drop it or make it the index. For a long table, use shortts.from_long."
-        )
 
 
 def _read_nested(frame: Any, cells: Array, columns: list[Any]) -> Found:

@@ -1,8 +1,10 @@
 """Scalers and models for tables of features, and the ensemble."""
 
+from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor, Pair
+from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import Problem, State
 from shortts.tabular._repeats import fingerprints
@@ -29,6 +31,8 @@ __all__ = [
     "TableScaler",
     "fingerprints",
     "gram_matrix",
+    "load_lightgbm",
+    "one_blas_thread",
     "solve",
     "solve_gram",
     "upgrade_members",

@@ -2,34 +2,86 @@
 
 import contextlib
 import functools
+import itertools
+import os
 import threading
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 from scipy.linalg import blas
 from threadpoolctl import ThreadpoolController
 
+from shortts._runtime import dispatch
+from shortts._runtime.batches import spans
 from shortts._typing import Array
 
-# A smaller matrix gains little from threads. They meet thousands of times, and on a busy machine
-# each meeting can cost a time slice.
-_SMALLEST_FOR_THREADS = 1500
+_TILE = 1000
 
 
 def product(left: Array, right: Array) -> Array:
-    """left @ right on SciPy's BLAS. NumPy has its own, whose idle threads would fight these."""
-    if left.flags.c_contiguous:
-        return blas.dgemm(1.0, left.T, right, trans_a=True)
-    return blas.dgemm(1.0, left, right)
+    """left @ right in float64. Unlike SciPy's wrappers, NumPy lets other threads run meanwhile."""
+    return np.asarray(left, np.float64) @ right
+
+
+class _Hold:
+    """The process has one limit, so it is restored only when the last thread lets go."""
+
+    def __init__(self) -> None:
+        self.lock, self.depth = threading.Lock(), 0
+        self.counts: list[int] = []
+
+
+_hold = _Hold()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=partial(_Hold.__init__, _hold))
 
 
 @functools.cache
-def _libraries() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+def _libraries() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
-def threads_for(size: int) -> contextlib.AbstractContextManager[Any]:
-    """Keep BLAS on one thread while a matrix of this side is factorised, if it is small."""
-    # The limit belongs to the process, so two threads that both restored it could leave it wrong.
-    if size < _SMALLEST_FOR_THREADS and threading.current_thread() is threading.main_thread():
-        return _libraries().limit(limits=1)
-    return contextlib.nullcontext()
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS threads meet thousands of times, and on a busy machine each costs a time slice."""
+    with _hold.lock:
+        if not _hold.depth:
+            _hold.counts = [library.get_num_threads() for library in _libraries()]
+            for library in _libraries():
+                library.set_num_threads(1)
+        _hold.depth += 1
+    try:
+        yield
+    finally:
+        with _hold.lock:
+            _hold.depth = max(_hold.depth - 1, 0)
+            for library, count in zip(_libraries(), _hold.counts * (not _hold.depth), strict=False):
+                library.set_num_threads(count)
+
+
+def add_products(total: Array, block: Array, n_jobs: int | None) -> None:
+    """Add block' block to the lower triangle of a Fortran-ordered matrix, in tiles for threads."""
+    size, n_tiles = len(total), -(-len(total) // _TILE)
+    if n_tiles < 2 or dispatch.thread_count(n_jobs) == 1:
+        trans = block.flags.f_contiguous
+        blas.dsyrk(
+            1.0,
+            block if trans else block.T,
+            beta=1.0,
+            c=total,
+            trans=trans,
+            lower=True,
+            overwrite_c=True,
+        )
+        return
+    tiles = list(itertools.combinations_with_replacement(spans(size, 1, -(-size // n_tiles)), 2))
+
+    def work(some: slice) -> None:
+        for left, right in tiles[some]:
+            total.T[left, right] += block[:, left].T @ block[:, right]
+
+    dispatch.map_rows(
+        work, len(tiles), row_ns=len(block) * _TILE**2 / 20, n_jobs=n_jobs, multiple=1
+    )

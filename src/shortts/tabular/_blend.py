@@ -1,34 +1,49 @@
 """The models behind `recommend`, which cope with any table of features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from shortts._base.estimator import whole_fit
 from shortts._base.tables import TableEstimator, refuse_infinity
+from shortts._base.weights import paired_groups
+from shortts._options import check_choices
 from shortts._runtime.batches import BLOCK_SIZE, for_each_row, spans
 from shortts._typing import Array, Seed
-from shortts.panel import groups_of
+from shortts.panel import ScoresPairs
+from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor
+from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import State
 from shortts.tabular._repeats import fingerprints
 
 
 class Blend(Ensemble, TableEstimator):
-    def __init__(self, *, random_state: Seed = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        members: Sequence[str] | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.members = members
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on a table X and its targets y.
 
         A weight of 2 counts as a repeated row. Rows of one group stay on one side of every fold.
         """
-        groups = groups_of(X) if groups is None else groups
+        groups = paired_groups(X, y, sample_weight, groups)
+        members = None if self.members is None else check_choices("members", self.members, MEMBERS)
         X, y = self._read_training(X, y)
         problem = self._make_problem(for_each_row(fingerprints, X), y, sample_weight, groups)
-        self.members_ = self._fit_members([("", X, None)], problem)[""]
+        with one_blas_thread():
+            self.members_ = self._fit_members([("", X, members)], problem)[""]
         return self
 
     def _scores(self, X: Array) -> Array:
@@ -40,10 +55,12 @@ class Blend(Ensemble, TableEstimator):
         yield "", X, self.members_
 
     def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        self.members = None
         upgrade_members(getattr(self, "members_", {}), version)
 
 
-class BlendClassifier(EnsembleClassifier, Blend):
+class BlendClassifier(ScoresPairs, EnsembleClassifier, Blend):
     """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
 
     It fits the few models that suit the table's shape, and weighs them by their error on held-out
@@ -78,13 +95,18 @@ class BlendClassifier(EnsembleClassifier, Blend):
     """
 
     def __init__(
-        self, *, class_weight: Any = None, random_state: Seed = None, n_jobs: int | None = None
+        self,
+        *,
+        members: Sequence[str] | None = None,
+        class_weight: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
     ) -> None:
-        super().__init__(random_state=random_state, n_jobs=n_jobs)
+        super().__init__(members=members, random_state=random_state, n_jobs=n_jobs)
         self.class_weight = class_weight
 
 
-class BlendRegressor(EnsembleRegressor, Blend):
+class BlendRegressor(ScoresPairs, EnsembleRegressor, Blend):
     """`BlendClassifier`'s method for one or several targets, always with a linear ridge as well.
 
     Parameters

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortts._base.moments import column_moments
+from shortts._base.moments import WILD, column_moments
 from shortts._kernels import columns as kernels
 from shortts._runtime import dispatch
 from shortts._runtime.batches import Table
@@ -17,18 +17,27 @@ class ColumnScale(NamedTuple):
     mean: Array
     scale: Array
     limit: float = np.inf
+    reach: Array | None = None  # A value that is further from the mean counts as missing.
 
     @classmethod
     def of(cls, table: Table) -> "ColumnScale":
         """The mean and standard deviation of the observed values. A constant column has scale 1."""
         mean, std = column_moments(table)
-        return cls(mean, np.where(std > 0, std, 1))
+        return cls(mean, np.where(std > 0, std, 1), reach=np.where(std > 0, WILD * std, np.inf))
 
     def apply(self, X: Array, columns: slice = slice(None), *, missing: float = 0.0) -> Array:
         """Some columns of X, standardised in float64. A missing value becomes `missing`."""
         block = X[:, columns]
         out = np.empty(block.shape)
-        inputs = (block, self.mean[columns], 1 / self.scale[columns], float(self.limit), missing)
+        reach = np.full(block.shape[1], np.inf) if self.reach is None else self.reach[columns]
+        inputs = (
+            block,
+            self.mean[columns],
+            1 / self.scale[columns],
+            reach,
+            float(self.limit),
+            missing,
+        )
         dispatch.call(kernels.standardize, *inputs, out=out)
         return out
 

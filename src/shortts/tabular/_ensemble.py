@@ -8,21 +8,25 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from shortts._base.estimator import Estimator
-from shortts._base.targets import encode_classes, read_continuous
+from shortts._base.targets import encode_classes, read_continuous, wild_targets
 from shortts._base.weights import class_weights, read_weights
 from shortts._options import check_n_jobs, make_rng
 from shortts._runtime.batches import BLOCK_SIZE, Table, spans
 from shortts._typing import Array, Seed
 from shortts.tabular import _robust_scaling
+from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._calibration import Calibration, calibrate, class_shares
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._members import MEMBERS, WIDE, Member
-from shortts.tabular._problem import FEW_ROWS, Problem, State
+from shortts.tabular._members import MEMBERS, WIDE, Member, choose_members
+from shortts.tabular._problem import Problem, State
 from shortts.tabular._repeats import training_rows
 from shortts.tabular._stacking import weigh
 
 # The scaled table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
-_MAX_SCALED_VALUES = 3 * 10**8
+_MAX_SCALED_VALUES, _FEWEST_SCALED = 3 * 10**8, 4000
+# A member with less weight is not worth storing or running.
+_LEAST_WEIGHT = 0.03
+_TREND_SLACK, _LEAST_TREND = 1.15, 1e-6
 # A table's name, the table, and the names of its members: None for all that suit it.
 Pair: TypeAlias = tuple[str, Table, Sequence[str] | None]
 
@@ -31,7 +35,7 @@ def _scaled(table: Table, problem: Problem, max_rows: float) -> tuple[State, Arr
     """The problem's first rows, as many as the members can use."""
     width = table.shape[1]
     affordable = _MAX_SCALED_VALUES // (width if width <= WIDE else 5 * width)
-    rows = problem.rows[: int(min(max_rows, max(affordable, 2 * FEW_ROWS)))]
+    rows = problem.rows[: int(min(max_rows, max(affordable, _FEWEST_SCALED)))]
     state = _robust_scaling.fit(np.asarray(table[rows[: max(256, BLOCK_SIZE // width)]]))
     scaled, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
     for part in spans(len(rows), width):
@@ -72,11 +76,19 @@ class Ensemble(Estimator):
     def _calibrated_member(self, member: Member, state: State, scores: Array) -> Array:
         return scores
 
+    def _let_extrapolate(
+        self, keys: list[str], weights: Array, predictions: Array, validation: Problem
+    ) -> Array:
+        return weights
+
+    def _tame(self, y: Array, weights: Array) -> Array:
+        return weights
+
     def _make_problem(self, prints: Array, y: Array, sample_weight: Any, groups: Any) -> Problem:
         check_n_jobs(self.n_jobs)
         rng = make_rng(self.random_state)
         rows, weights, units, _ = training_rows(
-            prints, y, read_weights(sample_weight, len(y)), groups
+            prints, y, self._tame(y, read_weights(sample_weight, len(y))), groups
         )
         # In the order of their values, weighted rows and repeated ones give the same model.
         order = np.argsort(prints[rows, 0], kind="stable")
@@ -93,16 +105,20 @@ class Ensemble(Estimator):
         out_of_fold = {}
         for name, table, wanted in pairs:
             state = fitted[name] = {}
-            wanted = wanted or [k for k, m in MEMBERS.items() if m.suits(problem, table.shape[1])]
-            members = {k: MEMBERS[k] for k in wanted if MEMBERS[k].can_fit(problem)}
+            gains = None
+            members = choose_members(wanted, problem, table.shape[1])
             if limits := [m.max_rows for m in members.values() if m.max_rows]:
                 state["scaling"], scaled = _scaled(table, problem, max(limits))
-                of_scaled = problem._replace(rows=np.arange(len(problem.rows))).take(
-                    slice(len(scaled))
-                )
             for kind, member in members.items():
-                inputs = (scaled, of_scaled) if member.max_rows else (table, problem)
-                state[kind], found = member.fit(*inputs)
+                if member.max_rows:
+                    own = problem.take(slice(int(min(len(scaled), member.max_rows))))
+                    state[kind], found = member.fit(
+                        scaled[: len(own.rows)],
+                        own._replace(rows=np.arange(len(own.rows)), gains=gains),
+                    )
+                else:
+                    state[kind], found = member.fit(table, problem)
+                gains = state[kind].pop("gains", gains)
                 out_of_fold[_key(name, kind)] = self._calibrate_member(
                     member, state[kind], found, problem
                 )
@@ -110,23 +126,37 @@ class Ensemble(Estimator):
         validation = problem.take(slice(n_rows))
         predictions = np.array([found[:n_rows] for found in out_of_fold.values()])
         weights = weigh(predictions, validation)
+        weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
+        weights = self._let_extrapolate(list(out_of_fold), weights, predictions, validation)
+        weights /= weights.sum()
         self.weights_ = dict(zip(out_of_fold, weights.tolist(), strict=True))
+        for name, state in fitted.items():
+            for kind in [k for k in state if self.weights_.get(_key(name, k)) == 0]:
+                del state[kind]
+            if not any(MEMBERS[kind].max_rows for kind in state.keys() & MEMBERS):
+                state.pop("scaling", None)
         self.oof_rows_ = validation.rows
         self.oof_predictions_ = self._calibrate(
             np.einsum("m,mnk->nk", weights, predictions), validation
         )
         return fitted
 
-    def _scores(self, X: Any) -> Array:
-        total: Any = 0
+    def _member_scores(self, X: Any) -> Iterator[tuple[str, Array]]:
         for name, table, state in self._tables(X):
             scaled = _robust_scaling.apply(state["scaling"], table) if "scaling" in state else table
             for kind, member in MEMBERS.items():
-                if weight := self.weights_.get(_key(name, kind)):
-                    block = scaled if member.max_rows else table
-                    scores = member.predict(state[kind], block, self.n_jobs)
-                    total = total + weight * self._calibrated_member(member, state[kind], scores)
-        return total
+                if kind in state:
+                    scores = member.predict(
+                        state[kind], scaled if member.max_rows else table, self.n_jobs
+                    )
+                    yield _key(name, kind), self._calibrated_member(member, state[kind], scores)
+
+    def _blend(self, scores: dict[str, Array]) -> Array:
+        return sum(self.weights_[key] * found for key, found in scores.items())  # type: ignore[return-value]
+
+    def _scores(self, X: Any) -> Array:
+        with one_blas_thread():
+            return self._blend(dict(self._member_scores(X)))
 
 
 class EnsembleClassifier(ClassifierMixin, Ensemble):
@@ -206,6 +236,36 @@ class EnsembleClassifier(ClassifierMixin, Ensemble):
 
 
 class EnsembleRegressor(RegressorMixin, Ensemble):
+    # The member that takes over beyond its training range, and the ends of that range.
+    extrapolation_: tuple[str, Array, Array] | None = None
+
+    def _tame(self, y: Array, weights: Array) -> Array:
+        return weights * ~wild_targets(read_continuous(y))
+
+    def _let_extrapolate(
+        self, keys: list[str], weights: Array, predictions: Array, validation: Problem
+    ) -> Array:
+        """A line is followed beyond the data only if it fits them about as well as the blend."""
+
+        def error(scores: Any) -> float:
+            return float(np.mean(validation.weights[:, None] * (scores - validation.targets) ** 2))
+
+        blended = error(np.einsum("m,mnk->nk", weights / weights.sum(), predictions))
+        for m in (m for m, key in enumerate(keys) if key.endswith("trend")):
+            if error(predictions[m]) < min(_TREND_SLACK * blended + 0.01, 0.7 * error(0)):
+                low, high = np.quantile(predictions[m], [0.005, 0.995], axis=0)
+                self.extrapolation_ = keys[m], low, high
+                weights[m] = max(weights[m], _LEAST_TREND)
+        return weights
+
+    def _blend(self, scores: dict[str, Array]) -> Array:
+        blended = super()._blend(scores)
+        if self.extrapolation_ is None:
+            return blended
+        key, low, high = self.extrapolation_
+        beyond = np.maximum(scores[key] - high, low - scores[key]) / np.maximum(high - low, 1e-12)
+        return blended + (10 * beyond).clip(0, 1) * (scores[key] - blended)
+
     def _encode(self, y: Array, weights: Array) -> tuple[Array, None, Array]:
         y = read_continuous(y)
         columns = ColumnScale.of(y.reshape(len(y), -1))

@@ -10,10 +10,9 @@ from shortts.panel import ranks
 # A fitted member: plain values and arrays by name, so that a pickle ties it to no class.
 State: TypeAlias = dict[str, Any]
 
-# Up to this many rows, all are validation rows.
-FEW_ROWS = 2000
-# With more, a fifth are, or as many as give the rarest class this many rows.
-_ROWS_A_CLASS, _MAX_VALIDATION = 50, 20_000
+# Up to this many rows, all are validation rows. With more, a tenth are, or as many as give the
+# rarest class a hundred rows, within the same limit.
+_MAX_VALIDATION, _ROWS_A_CLASS = 20_000, 100
 
 
 def shuffled_units(units: Array, labels: Array | None, rng: np.random.Generator) -> Array:
@@ -54,6 +53,8 @@ class Problem(NamedTuple):
     n_validation: int
     seed: int
     n_jobs: int | None
+    # Each row's fold in an earlier member, and the columns' gains in the model that left it out.
+    gains: tuple[Array, Array] | None = None
 
     def take(self, rows: slice | Array) -> "Problem":
         names = ("rows", "targets", "labels", "weights", "units")
@@ -69,10 +70,8 @@ class Problem(NamedTuple):
         classes[units[::-1]] = 0 if self.labels is None else self.labels[::-1]
         counts = np.bincount(classes)
         places = ((ranks(counts) + rng.random(len(classes))) / counts[classes])[units]
-        wanted = min(
-            max(n_rows // 5, _ROWS_A_CLASS * len(classes) // max(counts.min(), 1)), _MAX_VALIDATION
-        )
-        wanted = n_rows if n_rows <= max(FEW_ROWS, 2 * wanted) else wanted
+        wanted = max(n_rows // 10, _ROWS_A_CLASS * len(classes) // counts[counts > 0].min())
+        wanted = n_rows if n_rows <= _MAX_VALIDATION else min(wanted, n_rows // 3, _MAX_VALIDATION)
         is_later = places > np.partition(places, wanted - 1)[wanted - 1]
         if wanted < n_rows and not is_later.any():
             is_later = places == places.max()

@@ -36,7 +36,11 @@ class Rows(NamedTuple):
 def fingerprints(X: Any) -> Array:
     """For each row of a table or series of a Panel, its first value and the bits of its hash."""
     if isinstance(X, Panel):
-        return np.concatenate([fingerprints(block.values) for block in X.blocks()])
+        prints = np.concatenate([fingerprints(block.values) for block in X.blocks()])
+        if X._covariates:
+            both = np.column_stack([prints, X._covariates.values])
+            prints[:, 1] = fingerprints(both)[:, 1]
+        return prints
     values, hashes = X.reshape(len(X), -1, X.shape[-1]), np.zeros(len(X), np.uint64)
     for rows in spans(len(X), values[0].size):
         dispatch.call(hashing.add_hashes, values[rows], out=hashes[rows])

@@ -6,13 +6,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from shortts._base.estimator import whole_fit
 from shortts._base.tables import TableEstimator, refuse_infinity
-from shortts._base.targets import encode_classes, read_continuous, signed_targets
-from shortts._base.weights import class_weights, read_weights
-from shortts._options import check_flag, check_number
+from shortts._base.targets import encode_classes, read_continuous, signed_targets, wild_targets
+from shortts._base.weights import class_weights, paired_groups, read_weights
+from shortts._options import check_flag, check_n_jobs, check_number
 from shortts._runtime.batches import Table, for_each_row, subset
 from shortts._typing import Array
-from shortts.panel import groups_of
+from shortts.panel import ScoresPairs
+from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._calibration import Calibration, calibrate
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._problem import as_evidence, ridge_folds
@@ -31,12 +33,20 @@ def _per_class(scores: Array) -> Array:
 
 
 class _LOORidge(TableEstimator):
-    def __init__(self, *, alphas: Any = None, standardize: bool = True) -> None:
+    def __init__(
+        self, *, alphas: Any = None, standardize: bool = True, n_jobs: int | None = None
+    ) -> None:
+        self.n_jobs = n_jobs
         self.alphas = alphas
         self.standardize = standardize
 
+    def _upgrade(self, version: int) -> None:
+        self.n_jobs = None
+
+    @one_blas_thread()
     def _solve(self, X: Table, targets: Array, rows: Rows, labels: Array | None = None) -> Array:
         """Fit on `rows`, and return the leave-one-out predictions of `loo_rows_`."""
+        check_n_jobs(self.n_jobs)
         given = DEFAULT_ALPHAS if self.alphas is None else np.ravel(np.asarray(self.alphas, object))
         alphas = np.array([check_number("Each of alphas", alpha, 1e-100) for alpha in given])
         if not len(alphas):
@@ -50,7 +60,7 @@ class _LOORidge(TableEstimator):
         if not isinstance(X, np.ndarray) and len(X) > _MAX_SCORED:
             scored = np.sort(rng.choice(len(X), _MAX_SCORED, replace=False))
         folds = ridge_folds(rows.units, labels, rng)
-        fit = solve(X, columns, targets, alphas, rows.weights, folds, scored)
+        fit = solve(X, columns, targets, alphas, rows.weights, folds, scored, self.n_jobs)
         self.mean_, self.scale_ = columns.mean, columns.scale
         self.alphas_, self.alpha_, self.loo_errors_ = alphas, fit.alpha, fit.loo_errors
         self.scaled_coef_, self.target_mean_ = fit.coefficients.T, fit.intercept
@@ -61,6 +71,7 @@ class _LOORidge(TableEstimator):
     def _calibrate(self, scores: Array, rows: Rows, scored: Array, labels: Any) -> None:
         """Learn from the out-of-fold scores of some of the rows."""
 
+    @one_blas_thread()
     def _scores(self, X: Array) -> Array:
         coefficients = np.atleast_2d(self.scaled_coef_).T
         scores = predict_linear(X, ColumnScale(self.mean_, self.scale_), coefficients)
@@ -78,7 +89,7 @@ class _LOORidge(TableEstimator):
         return self.target_mean_ - self.coef_ @ self.mean_
 
 
-class LOORidgeClassifier(ClassifierMixin, _LOORidge):
+class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
     """The classifier for wide features: ridge regression on targets of +-1, with probabilities.
 
     It does what `StandardScaler` and `RidgeClassifierCV` do together, without copying X, and in
@@ -121,17 +132,23 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
     """
 
     def __init__(
-        self, *, alphas: Any = None, standardize: bool = True, class_weight: Any = None
+        self,
+        *,
+        alphas: Any = None,
+        standardize: bool = True,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
-        super().__init__(alphas=alphas, standardize=standardize)
+        super().__init__(alphas=alphas, standardize=standardize, n_jobs=n_jobs)
         self.class_weight = class_weight
 
+    @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on a table X and class labels y.
 
         A weight of 2 counts as a repeated row. Rows of one group are left out together.
         """
-        groups = groups_of(X) if groups is None else groups
+        groups = paired_groups(X, y, sample_weight, groups)
         X, y = self._read_training(X, y)
         weights = read_weights(sample_weight, len(y))
         rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
@@ -155,6 +172,7 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         return self.inverse_temperature_
 
     def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
         self.class_weight = None
         if "sharpness_" in vars(self):
             self.inverse_temperature_ = self.__dict__.pop("sharpness_")
@@ -184,7 +202,7 @@ class LOORidgeClassifier(ClassifierMixin, _LOORidge):
         return self._predict_with(self._classes, X)
 
 
-class LOORidgeRegressor(RegressorMixin, _LOORidge):
+class LOORidgeRegressor(ScoresPairs, RegressorMixin, _LOORidge):
     """The regressor for wide features: `LOORidgeClassifier`'s method on one or several targets.
 
     Parameters
@@ -207,12 +225,13 @@ class LOORidgeRegressor(RegressorMixin, _LOORidge):
     array([7.])
     """
 
+    @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit on a table X and targets y, with weights and groups as in `LOORidgeClassifier`."""
-        groups = groups_of(X) if groups is None else groups
+        groups = paired_groups(X, y, sample_weight, groups)
         X, y = self._read_training(X, y)
         y, weights = read_continuous(y), read_weights(sample_weight, len(y))
-        rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
+        rows = training_rows(for_each_row(fingerprints, X), y, weights * ~wild_targets(y), groups)
         self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)[rows.indices], rows).reshape(
             -1, *y.shape[1:]
         )

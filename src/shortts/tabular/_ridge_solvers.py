@@ -13,7 +13,7 @@ from scipy.linalg import blas
 from shortts._runtime.batches import Table, fold_rows, in_memory, spans, subset
 from shortts._runtime.memory import check_fits
 from shortts._typing import Array
-from shortts.tabular._blas import product
+from shortts.tabular._blas import add_products, product
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._shifted_inverse import ShiftedInverse
 
@@ -38,6 +38,7 @@ def solve(
     weights: Array | None = None,
     folds: Array | None = None,
     scored: Array | None = None,
+    n_jobs: int | None = None,
 ) -> RidgeFit:
     """Fit the standardised columns of a table Z, through whichever of Z Z' and Z' Z is smaller.
 
@@ -48,10 +49,10 @@ def solve(
     weights = np.ones(n_rows) if weights is None else weights
     scored = np.arange(n_rows) if scored is None else scored
     if n_rows > width:
-        return _solve_covariance(table, columns, targets, alphas, weights, folds, scored)
+        return _solve_covariance(table, columns, targets, alphas, weights, folds, scored, n_jobs)
     check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
     X = in_memory(table)
-    fit = solve_gram(gram_matrix(X, columns), targets, alphas, weights, folds)
+    fit = solve_gram(gram_matrix(X, columns, n_jobs), targets, alphas, weights, folds)
     parts = spans(width, n_rows, 2 * _CACHED)
     coefficients = np.vstack([product(columns.apply(X, p).T, fit.coefficients) for p in parts])
     return fit._replace(coefficients=coefficients, loo_predictions=fit.loo_predictions[scored])
@@ -87,12 +88,11 @@ def _square_of_zeros(size: int) -> Array:
     return np.zeros((size, size), order="F")
 
 
-def gram_matrix(X: Array, columns: ColumnScale) -> Array:
-    """The lower triangle of the standardised rows' inner products, above which are zeros."""
+def gram_matrix(X: Array, columns: ColumnScale, n_jobs: int | None = None) -> Array:
+    """The standardised rows' inner products, of which only the lower triangle counts."""
     gram = _square_of_zeros(len(X))
     for part in spans(X.shape[1], 1, max(256, _CACHED // len(X))):
-        block = columns.apply(X, part)
-        blas.dsyrk(1.0, block.T, beta=1.0, c=gram, trans=True, lower=True, overwrite_c=True)
+        add_products(gram, columns.apply(X, part).T, n_jobs)
     return gram
 
 
@@ -152,7 +152,12 @@ def _row_blocks(n_rows: int, width: int) -> list[slice]:
 
 
 def _add_sums(
-    columns: ColumnScale, sums: list[Array] | None, block: Array, targets: Array, weights: Array
+    columns: ColumnScale,
+    n_jobs: int | None,
+    sums: list[Array] | None,
+    block: Array,
+    targets: Array,
+    weights: Array,
 ) -> list[Array]:
     """Add a block to the weighted Z' Z and Z' targets."""
     width, roots = block.shape[1], np.sqrt(weights)[:, None]
@@ -161,7 +166,7 @@ def _add_sums(
         scaled = columns.apply(block[rows])
         if (weights[rows] != 1).any():
             scaled *= roots[rows]
-        blas.dsyrk(1.0, scaled.T, beta=1.0, c=products, lower=True, overwrite_c=True)
+        add_products(products, scaled, n_jobs)
         moments += product(scaled.T, roots[rows] * targets[rows])
     return [products, moments]
 
@@ -190,8 +195,9 @@ def _solve_covariance(
     weights: Array,
     folds: Array | None,
     scored: Array,
+    n_jobs: int | None,
 ) -> RidgeFit:
-    mean, add = np.average(targets, axis=0, weights=weights), partial(_add_sums, columns)
+    mean, add = np.average(targets, axis=0, weights=weights), partial(_add_sums, columns, n_jobs)
     with_ones = np.hstack([targets - mean, np.ones((len(table), 1))])
     sums, totals = fold_rows(table, add, _merge_sums, with_ones, weights), weights @ with_ones
     residuals = np.empty((len(scored), len(alphas), targets.shape[1]))

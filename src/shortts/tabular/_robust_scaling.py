@@ -10,6 +10,7 @@ from shortts.tabular._columns import ColumnScale
 from shortts.tabular._problem import State
 
 _ROWS_FOR_QUANTILES = 256
+_LIMIT = 1e4
 
 
 def fit(sample: Array) -> State:
@@ -22,16 +23,16 @@ def fit(sample: Array) -> State:
     scale = np.where(high - low > 1e-300, np.minimum(std, high - low), std)
     # What never varied in training is ignored, whatever it does later.
     centre = np.where(np.isnan(median), mean, median)
-    return {"columns": np.array([centre, np.where(scale, scale / 2, np.inf)])}
+    return {"columns": np.array([centre, np.where(scale, scale / 2, np.inf)]), "limit": _LIMIT}
 
 
-def _standardize(block: Array, scale: Array) -> Array:
-    return ColumnScale(scale[0], scale[1], limit=1e15).apply(block, missing=np.nan)
+def _standardize(block: Array, scale: Array, limit: float = 1e15) -> Array:
+    return ColumnScale(scale[0], scale[1], limit).apply(block, missing=np.nan)
 
 
 def apply(state: State, block: Array) -> Array:
     """The float32 table: about linear near each column's median, and logarithmic far from it."""
-    parts = [_standardize(block, state["columns"])]
+    parts = [_standardize(block, state["columns"], state.get("limit", 1e15))]
     # Models of formats 1 and 2 derive rolling features or lag-1 residuals from their table.
     if "steps" in state:
         series = _standardize(block[:, state["steps"].ravel()], state["channels"])

@@ -6,7 +6,7 @@ from scipy.linalg import lapack
 from shortts._kernels import tridiagonal
 from shortts._runtime import dispatch
 from shortts._typing import Array
-from shortts.tabular._blas import product, threads_for
+from shortts.tabular._blas import product
 
 # Below this share of the matrix's trace, a penalty is lost in its rounding errors.
 _SMALLEST_PENALTY = 1e-14
@@ -26,12 +26,11 @@ class ShiftedInverse:
             self._multipliers = np.empty((len(alphas), 0))
             return
         room = 64 * len(matrix)
-        with threads_for(len(matrix)):
-            reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
-                matrix, lower=True, lwork=room, overwrite_a=True
-            )
-            # The reflectors of a lower triangle lie as those of a Hessenberg reduction do.
-            self.basis = lapack.dorghr(reflectors, tau, lwork=room, overwrite_a=True)[0]
+        reflectors, diagonal, beside, tau, _ = lapack.dsytrd(
+            matrix, lower=True, lwork=room, overwrite_a=True
+        )
+        # The reflectors of a lower triangle lie as those of a Hessenberg reduction do.
+        self.basis = lapack.dorghr(reflectors, tau, lwork=room, overwrite_a=True)[0]
         factors = [lapack.dpttrf(diagonal + penalty, beside)[:2] for penalty in self.penalties]
         self._pivots, self._multipliers = map(np.array, zip(*factors, strict=True))
 

@@ -7,11 +7,12 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from shortts._base.estimator import Estimator
+from shortts._base.estimator import Estimator, whole_fit
+from shortts._base.moments import column_moments
 from shortts._base.tables import read_table
 from shortts._kernels import sparse_scaler
 from shortts._runtime import dispatch
-from shortts._runtime.batches import spans
+from shortts._runtime.batches import LazyTable, spans
 from shortts._typing import Array
 from shortts.panel import groups_of, with_groups
 
@@ -40,16 +41,13 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
            [ 1.04,  1.  ]])
     """
 
+    @whole_fit
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure each column of the table X."""
         X = read_table(self, X, dtype=_FLOATS, reset=True)
-        n_rows, origins = len(X), np.sqrt(X[0].clip(0)).astype(np.float64)
-        total, squares, zeros = sums = np.zeros((3, X.shape[1]))
-        for rows in spans(len(X), X.shape[1]):
-            dispatch.call(sparse_scaler.accumulate, X[rows], origins, out=sums)
-        variance = (squares - total**2 / n_rows).clip(0) / max(n_rows - 1, 1)
-        self.mean_ = origins + total / n_rows
-        self.scale_ = np.sqrt(variance) + (zeros / n_rows) ** 4 + 1e-8
+        self.mean_, std = column_moments(LazyTable(lambda rows: np.sqrt(X[rows].clip(0)), len(X)))
+        zeros = sum((X[rows] <= 0).sum(axis=0) for rows in spans(*X.shape)) / len(X)
+        self.scale_ = std * (len(X) / max(len(X) - 1, 1)) ** 0.5 + zeros**4 + 1e-8
         return self
 
     def transform(self, X: Any) -> Array:

@@ -8,7 +8,10 @@ from shortts.tabular._calibration import class_shares
 from shortts.tabular._problem import Problem
 
 # How far a weight is expected to lie from what the members' errors alone suggest.
-_PRIOR_STD = 0.15
+_PRIOR_STD = 0.12
+# A classifier that is nearly perfect on a few rows has not earned all the weight, so these are
+# added to every member's squared errors and squared Pearson residuals.
+_ADDED_ERROR, _ADDED_PEARSON = 4, 40
 
 
 def weigh(predictions: Array, validation: Problem) -> Array:
@@ -19,15 +22,16 @@ def weigh(predictions: Array, validation: Problem) -> Array:
     """
     evidence, has_classes = validation.evidence, validation.labels is not None
     residuals = (predictions - validation.targets) * np.sqrt(evidence)[:, None]
-    # A classifier that is nearly perfect on a few rows has not earned all the weight.
-    errors = np.einsum("mnk,mnk->m", residuals, residuals) + (1 if has_classes else 1e-12)
+    errors = np.einsum("mnk,mnk->m", residuals, residuals) + (
+        _ADDED_ERROR if has_classes else 1e-12
+    )
     prior = (errors.min() / errors) ** 4
     prior /= prior.sum()
     if has_classes:  # Pearson's residuals heed a rare class as the log-loss does.
         least = 0.1 * class_shares(validation.labels, evidence, residuals.shape[2])
         residuals /= np.sqrt(np.maximum(np.einsum("m,mnk->nk", prior, predictions), least))
     products = np.einsum("ink,jnk->ij", residuals, residuals)
-    products /= products.diagonal().min() + 1e-12
+    products /= products.diagonal().min() + (_ADDED_PEARSON if has_classes else 1e-12)
     # For weights that sum to 1, the prior adds further residuals: their distances from it.
     identity = np.eye(len(prior))
     gaps = (identity - prior[:, None]) / _PRIOR_STD / np.sqrt(evidence.sum())

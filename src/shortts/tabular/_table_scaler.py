@@ -7,7 +7,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from shortts._base.estimator import Estimator
+from shortts._base.estimator import Estimator, as_fitted, whole_fit
 from shortts._base.moments import column_moments
 from shortts._base.tables import read_table
 from shortts._options import check_flag
@@ -47,6 +47,7 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def __init__(self, *, keep_missing: bool = False) -> None:
         self.keep_missing = keep_missing
 
+    @whole_fit
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure each column of the table X."""
         check_flag("keep_missing", self.keep_missing)
@@ -54,6 +55,7 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         self.scale_ = np.where(deviation > 0, deviation, np.inf)
         return self
 
+    @as_fitted
     def transform(self, X: Any) -> Array:
         """The scaled table, in float64."""
         check_is_fitted(self)

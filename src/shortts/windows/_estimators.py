@@ -11,6 +11,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
+from shortts._base.estimator import as_fitted, whole_fit
 from shortts._base.moments import channel_moments
 from shortts._base.schema import covariate_table, one_hot
 from shortts._base.series import SeriesEstimator, SeriesPredictor, reads_series
@@ -19,7 +20,7 @@ from shortts._base.weights import class_weights, read_weights, weight_option
 from shortts._options import check_flag
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Block, Panel, ScoresPairs, ranks, with_groups
+from shortts.panel import Block, Panel, ScoresPairs, check_pairs, ranks, with_groups
 from shortts.windows._windower import check_length_and_stride
 
 # Prediction holds this many windows at a time, as the model may make thousands of features of each.
@@ -42,10 +43,12 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         self.stride = stride
         self.flatten = flatten
 
+    @whole_fit
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
         """Fit the estimator on all windows of X, each with its series' label and weight."""
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
         panel, y = self._read_training(X, y), self._read_target(y)
+        check_pairs(panel, sample_weight=sample_weight)
         estimator, weights = clone(self.estimator), self._read_weights(y, sample_weight)
         if weights is not None:
             panel, y, weights = panel[weights > 0], y[weights > 0], weights[weights > 0]
@@ -123,6 +126,7 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
             return Panel(windows, ids=groups)._with(covariates=panel._covariates.take(owners))
         return with_groups(windows, groups)
 
+    @as_fitted
     def _pool(self, X: SeriesLike, predict: Callable[[Any, Array], Array]) -> Array:
         """For each series, the mean over its windows of `predict(estimator, windows)`."""
         panel = one_hot(self.schema_in_, self._read(X))

@@ -13,6 +13,7 @@ from shortts.panel import (
     as_numbers,
     column_names,
     frame_numbers,
+    id_and_time,
     is_pandas,
     refuse_long_table,
 )
@@ -52,7 +53,8 @@ def read_numbers(X: Any, name: str) -> Array:
 
 def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
     """X as a (steps, variables) array. It may still hold infinity."""
-    refuse_long_table(column_names(X) or [], _LONG_TABLE_REMEDY)
+    if (columns := column_names(X)) and None not in id_and_time(tuple(columns)):
+        refuse_long_table(columns, np.asarray(X), _LONG_TABLE_REMEDY)
     recording = None if isinstance(X, Panel) else read_numbers(X, "Windower's X")
     if recording is None or recording.ndim > 2:
         raise ValueError(
@@ -70,19 +72,6 @@ def read_recording(X: Any, *, allow_1d: bool = False) -> Array:
             "minimum of 1 is required."
         )
     return recording[:, None] if recording.ndim == 1 else recording
-
-
-def refuse_going_back(X: Any, run_starts: Any = ()) -> None:
-    """Raise if X is indexed by times that fall, except where a run of steps begins."""
-    if not (is_pandas(X) and X.index.dtype.kind in "mM") or X.index.is_monotonic_increasing:
-        return
-    falls = np.flatnonzero(X.index[1:] < X.index[:-1]) + 1
-    for step in np.setdiff1d(falls, run_starts):
-        raise ValueError(
-            f"Windower's X goes back in time at step {step}, from {X.index[step - 1]} to "
-            f"{X.index[step]}. Sort it with X.sort_index(). If it holds several recordings, pass "
-            "groups to Windower.cut."
-        )
 
 
 def take_windows(recording: Array, starts: range | Array, length: int, flatten: bool) -> Array:

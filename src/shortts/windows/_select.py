@@ -1,5 +1,7 @@
 """Choosing a few windows that stand for them all."""
 
+import math
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from shortts._kernels.energy import TILE
 from shortts._options import check_choice, check_flag, check_integer, check_n_jobs, make_rng
 from shortts._runtime import dispatch
 from shortts._typing import Array, Seed
+from shortts.panel import column_names
 from shortts.windows._energy import mean_distances, read_points, rescale, to_tiles, weighted_sums
 
 # Halving decides this many points in turn, after summing over all earlier ones at once.
@@ -42,7 +45,8 @@ def select_windows(
         2021 and 2022) halves the rows repeatedly, and improves the best part by swaps. Those two
         take time proportional to ``n_rows ** 2``.
     standardize : bool, default=True
-        Give every column the same deviation first, so that no variable's unit drowns the others.
+        Give every variable the same standard deviation first, so that no unit drowns the others.
+        In a plain table, whose variables are unknown, each column counts as one.
     random_state : int, Generator or RandomState, optional
         For thinning. The other methods draw nothing.
     n_jobs : int, optional
@@ -63,11 +67,12 @@ def select_windows(
     check_n_jobs(n_jobs)
     rng = make_rng(random_state)
     points = read_points(Z, "Z")
+    variables = _variables(Z, points.shape)
     points = points.reshape(len(points), -1)
     n = check_integer("n, the number of rows of Z to choose,", n, 1, len(points))
     rescale(points)
     if check_flag("standardize", standardize):
-        _standardize(points)
+        _standardize(points, variables)
     if n == len(points):
         return np.arange(n)
     if method == "twinning":
@@ -81,11 +86,25 @@ def select_windows(
     return np.flatnonzero(subset.holds)
 
 
-def _standardize(points: Array) -> None:
-    points -= points[0].copy()  # A constant column is then exactly zero.
-    points -= points.mean(axis=0)
-    deviations = np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
-    points /= np.where(deviations > 0, deviations, 1)
+def _variables(Z: Any, shape: tuple[int, ...]) -> Array:
+    """The variable of each column: the second axis of three, or the name that Windower gave."""
+    if len(shape) > 2:
+        return np.arange(shape[1]).repeat(math.prod(shape[2:]))
+    names = [
+        re.sub(r"__t\d+$", "", str(name)) for name in column_names(Z) or range(math.prod(shape[1:]))
+    ]
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _standardize(points: Array, variables: Array) -> None:
+    def pooled(sums: Array) -> Array:
+        return (np.bincount(variables, sums) / np.bincount(variables))[variables] / len(points)
+
+    # A constant variable is then exactly zero.
+    points -= points[0, np.unique(variables, return_index=True)[1]][variables]
+    points -= pooled(points.sum(axis=0))
+    stds = np.sqrt(pooled(np.einsum("ij,ij->j", points, points)))
+    points /= np.where(stds > 0, stds, 1)
 
 
 def _twin(points: Array, n: int) -> Array:

@@ -1,6 +1,7 @@
 """The labelled windows of a recording, and cross-validation in the order of time."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from shortts._options import check_flag, check_integer, check_number
 from shortts._runtime.pickling import Stored
 from shortts._typing import Array
-from shortts.panel import ChronologicalSplit
+from shortts.panel import ChronologicalSplit, read_span, time_kind
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +28,8 @@ class Windows(Stored):
     empty_groups : list
         The groups that gave no window, in order of first appearance.
     n_variables : int
+    start_times, end_times : ndarray or None
+        The times of the first and the last step that each window uses, if the steps had any.
     """
 
     X: Array
@@ -36,6 +39,8 @@ class Windows(Stored):
     groups: Array | None
     empty_groups: list[Any]
     n_variables: int = 1
+    start_times: Array | None = None
+    end_times: Array | None = None
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,7 +57,7 @@ class Windows(Stored):
         n_splits: int = 5,
         *,
         test_size: float | None = None,
-        gap: int = 0,
+        gap: Any = 0,
         per_group: bool = False,
     ) -> "ChronologicalSplit":
         """A value for `cv=` that trains on the past and tests on the block that follows it.
@@ -67,11 +72,12 @@ class Windows(Stored):
         test_size : float, optional
             The share of the windows that start in each test block. The default is
             ``1 / (n_splits + 1)``.
-        gap : int, default=0
-            Further steps to leave out of training, just before the test block.
+        gap : int, timedelta or str, default=0
+            Further steps, or a span such as "7D", to leave out of training, just before the test
+            block.
         per_group : bool, default=False
-            Split each group's own time, for groups that were recorded side by side. By default,
-            time runs down all the rows of the recording.
+            Split each group's own time, for groups without times that were recorded side by side.
+            By default the split is by the times, or else time runs down all the rows.
 
         Examples
         --------
@@ -83,7 +89,7 @@ class Windows(Stored):
         [0 1] [4 5]
         [0 1 2 3 4 5] [ 8  9 10 11]
         """
-        n_splits, gap = check_integer("n_splits", n_splits, 1), check_integer("gap", gap, 0)
+        n_splits = check_integer("n_splits", n_splits, 1)
         share = 1 / (n_splits + 1)
         if test_size is not None:
             share = check_number("test_size", test_size, 0, 1 / n_splits)
@@ -92,4 +98,23 @@ class Windows(Stored):
             if self.groups is None:
                 raise ValueError("per_group=True needs groups. Pass them to Windower.cut.")
             timelines = np.unique(self.groups, return_inverse=True)[1]
-        return ChronologicalSplit(self.starts, self.stops, timelines, n_splits, share, gap)
+        if self.start_times is None or self.end_times is None:
+            starts, stops, gap = self.starts, self.stops, check_integer("gap", gap, 0)
+        else:
+            clock = np.union1d(self.start_times, self.end_times)
+            starts, stops = (
+                np.searchsorted(clock, self.start_times),
+                np.searchsorted(clock, self.end_times, "right"),
+            )
+            if isinstance(gap, Integral):
+                gap = check_integer("gap", gap, 0) * self._step(clock)
+            else:
+                gap = read_span(gap, "gap", time_kind(clock), allow_zero=True)
+            gap = np.searchsorted(clock, self.end_times + gap, "right") - stops
+        return ChronologicalSplit(starts, stops, timelines, n_splits, share, gap)
+
+    def _step(self, clock: Array) -> Any:
+        """The usual time from one step to the next."""
+        n_steps = self.stops[0] - self.starts[0] - 1
+        gaps = (self.end_times - self.start_times) / n_steps if n_steps else np.diff(clock)  # type: ignore[operator]
+        return np.sort(gaps)[len(gaps) // 2]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortts._typing import Array
-from shortts.panel import is_missing
+from shortts.panel import is_missing, ranks
 
 
 def per_step(values: Any, name: str, n_steps: int, *, max_ndim: int) -> Array:
@@ -45,7 +45,22 @@ def _edges(values: Array) -> Array:
     return np.flatnonzero(is_edge)
 
 
-def refuse_scattered(groups: Array, span: int) -> None:
+def window_starts(timeline: Any, span: int, stride: int) -> Array:
+    counts = np.maximum((np.diff(timeline.edges) - span) // stride + 1, 0)
+    if timeline.groups is not None and not counts.any():
+        _refuse_scattered(timeline.groups, span)
+    return np.repeat(timeline.edges[:-1], counts) + stride * ranks(counts)
+
+
+def blocks_of_time(starts: Array, span: int) -> Array | None:
+    """Groups for the folds inside a model, where a window's neighbours would give it away."""
+    if len(starts) < 2 or np.diff(starts).min() >= span:
+        return None
+    n_blocks = np.clip((starts[-1] - starts[0]) // (10 * span), 5, 100)
+    return np.arange(len(starts)) * n_blocks // len(starts)
+
+
+def _refuse_scattered(groups: Array, span: int) -> None:
     """For when no run holds a window: raise if a group would, were its steps together."""
     for name, count in Counter(groups.tolist()).most_common(1):
         if count >= span:

@@ -8,15 +8,16 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shortts._base.estimator import Estimator
+from shortts._base.estimator import Estimator, as_fitted, whole_fit
 from shortts._base.names import channel_labels, check_input_features
 from shortts._base.tables import refuse_infinity
 from shortts._options import check_choice, check_flag, check_integer
 from shortts._typing import Array
-from shortts.panel import is_pandas, ranks
+from shortts.panel import check_pairs, is_pandas, with_groups
 from shortts.windows import _steps
-from shortts.windows._recording import read_numbers, read_recording, refuse_going_back, take_windows
+from shortts.windows._recording import read_numbers, read_recording, take_windows
 from shortts.windows._split import Windows
+from shortts.windows._timeline import read_timeline
 
 _PLACE = "variable {1} at step {0}"
 
@@ -36,6 +37,7 @@ class _WrapsOutput(TransformerMixin, Estimator):
 class _CutsWindows:
     """That wrapping would give the windows the index of the steps, so it never sees the steps."""
 
+    @as_fitted
     def transform(self: Any, X: Any) -> Any:
         """Cut the recording X, of shape (steps, variables), into windows."""
         check_is_fitted(self)
@@ -47,7 +49,7 @@ class _CutsWindows:
     def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
         """Fit and transform. A y is refused unless it has one label for each window."""
         recording = self._fit(X)
-        n_windows = len(self._starts(len(recording)))
+        n_windows = len(self._starts(X, len(recording)))
         if y is not None and (n_labels := len(np.asarray(y))) != n_windows:
             raise ValueError(
                 f"Windower turns {len(recording)} steps into {n_windows} windows, but a Pipeline "
@@ -65,6 +67,9 @@ class Windower(_CutsWindows, _WrapsOutput):
     fewer than `length` steps give none. Values keep their type, and gaps stay NaN. Windows that
     can be a view of X are one, and are read-only: copy them to write to them.
 
+    The index of a pandas X gives the times, and in further levels the ids. Time must rise, and
+    cutting starts afresh with each id and after each hole in time.
+
     Parameters
     ----------
     length : int
@@ -75,6 +80,8 @@ class Windower(_CutsWindows, _WrapsOutput):
         True gives a table with all steps of the first variable, then all of the second, and so
         on. False gives (windows, variables, length), which the other transformers take, and
         which `set_output` leaves as it is.
+    span_holes : bool, default=False
+        Whether a window may span a hole in the times. Month ends and business days have none.
 
     Attributes
     ----------
@@ -99,13 +106,25 @@ class Windower(_CutsWindows, _WrapsOutput):
     array([0, 2])
     """
 
-    def __init__(self, length: int, *, stride: int | None = None, flatten: bool = True) -> None:
+    def __init__(
+        self,
+        length: int,
+        *,
+        stride: int | None = None,
+        flatten: bool = True,
+        span_holes: bool = False,
+    ) -> None:
         self.length = length
         self.stride = stride
         self.flatten = flatten
+        self.span_holes = span_holes
+
+    def _upgrade(self, version: int) -> None:
+        self.span_holes = True
 
     def _options(self) -> tuple[int, int, bool]:
         length, stride = check_length_and_stride(self.length, self.stride)
+        check_flag("span_holes", self.span_holes)
         return length, stride, check_flag("flatten", self.flatten)
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -113,6 +132,7 @@ class Windower(_CutsWindows, _WrapsOutput):
         self._fit(X)
         return self
 
+    @whole_fit
     def _fit(self, X: Any) -> Array:
         self._options()
         recording = read_recording(X)
@@ -135,28 +155,35 @@ class Windower(_CutsWindows, _WrapsOutput):
         if not isinstance(X, np.ndarray) or hasattr(self, "feature_names_in_"):
             validate_data(self, X, skip_check_array=True, reset=False)
 
-    def _starts(self, n_steps: int) -> range:
+    def _starts(self, X: Any, n_steps: int) -> range | Array:
         length, stride, _ = self._options()
-        return range(0, n_steps - length + 1, stride)
+        if not is_pandas(X):
+            return range(0, n_steps - length + 1, stride)
+        return _steps.window_starts(
+            read_timeline(X, n_steps, None, None, self.span_holes), length, stride
+        )
 
     def _windows(self, X: Any, recording: Array) -> Any:
-        refuse_going_back(X)
-        length, _, flatten = self._options()
-        windows = take_windows(recording, self._starts(len(recording)), length, flatten)
+        (length, _, flatten), starts = self._options(), self._starts(X, len(recording))
+        windows = take_windows(recording, starts, length, flatten)
         if not flatten:
             return windows
         table = _WrapsOutput.transform(self, windows)
         if is_pandas(table):
             table = table if windows.flags.writeable else table.copy()
-            starts = self.starts(len(recording))
+            starts = np.asarray(starts)
             table.index = X.index[starts] if is_pandas(X) else starts
         return table
 
     def starts(self, X: Any) -> Array:
         """The first step of each window of the recording X, or of so many steps. Needs no fit."""
         n_steps = check_integer("The steps", X, 0) if isinstance(X, Integral) else len(X)
-        starts = self._starts(n_steps)
-        return np.arange(starts.start, starts.stop, starts.step)
+        starts = self._starts(X, n_steps)
+        return (
+            np.arange(starts.start, starts.stop, starts.step)
+            if isinstance(starts, range)
+            else starts
+        )
 
     def cut(
         self,
@@ -164,6 +191,7 @@ class Windower(_CutsWindows, _WrapsOutput):
         y: Any = None,
         *,
         groups: Any = None,
+        times: Any = None,
         invalid: Any = None,
         label: str = "last",
         horizon: int = 0,
@@ -177,6 +205,8 @@ class Windower(_CutsWindows, _WrapsOutput):
             A label for each step.
         groups : array-like of shape (n_steps,), optional
             A group for each step. Each run of consecutive steps of one group is cut on its own.
+        times : array-like of shape (n_steps,), optional
+            The time of each step. This and `groups` default to the index of a pandas X.
         invalid : boolean array-like of shape (n_steps,) or (n_steps, n_variables), optional
             A window is dropped if it or its label touches a step that is True here. The other
             windows keep their starts.
@@ -211,21 +241,15 @@ class Windower(_CutsWindows, _WrapsOutput):
             raise ValueError("label and horizon choose among the labels of the steps. Pass y.")
         recording = read_recording(X, allow_1d=True)
         n_steps = len(recording)
+        check_pairs(X, y=y, groups=groups, times=times, invalid=invalid)
         if invalid is not None:
             invalid = _steps.read_invalid(invalid, n_steps)
         refuse_infinity(
             recording if invalid is None else np.where(invalid[:, None], 0, recording), _PLACE
         )
 
-        edges = np.array([0, n_steps])
-        if groups is not None:
-            groups = _steps.per_step(groups, "groups", n_steps, max_ndim=1)
-            edges = _steps.run_edges(groups)
-        refuse_going_back(X, edges)
-        counts = np.maximum((np.diff(edges) - span) // stride + 1, 0)
-        if groups is not None and not counts.any():
-            _steps.refuse_scattered(groups, span)
-        starts = np.repeat(edges[:-1], counts) + stride * ranks(counts)
+        timeline = read_timeline(X, n_steps, groups, times, self.span_holes)
+        (times, groups, edges), starts = timeline, _steps.window_starts(timeline, span, stride)
         if invalid is not None:
             touches = _steps.counts_in_windows(invalid, starts, length) > 0
             starts = starts[~(touches | invalid[starts + span - 1])]
@@ -238,8 +262,11 @@ class Windower(_CutsWindows, _WrapsOutput):
             empty_groups = _steps.groups_without(starts, groups, edges)
             groups = groups[starts]
         windows = take_windows(recording, starts, length, flatten)
-        return Windows(windows, y, starts, starts + span, groups, empty_groups, recording.shape[1])
+        windows, stops = with_groups(windows, _steps.blocks_of_time(starts, span)), starts + span
+        ends = () if times is None else (times[starts], times[stops - 1])
+        return Windows(windows, y, starts, stops, groups, empty_groups, recording.shape[1], *ends)
 
+    @as_fitted
     def unflatten(self, X: Any) -> Array:
         """Any rows of the output as (windows, variables, length).
 
@@ -257,6 +284,7 @@ class Windower(_CutsWindows, _WrapsOutput):
             )
         return windows.reshape(len(windows), n_variables, length)
 
+    @as_fitted
     def inverse_transform(self, X: Any) -> Array:
         """The recording up to the end of its last window, from the whole output of `transform`.
 
@@ -271,6 +299,7 @@ class Windower(_CutsWindows, _WrapsOutput):
             recording[t::stride][: len(windows)] = windows[:, :, t]
         return recording
 
+    @as_fitted
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The name of each output column, such as ``speed__t3``, or of each channel."""
         check_is_fitted(self)

@@ -219,3 +219,41 @@ def store_lanes(_: Any, array: Any, at: Any, value: Any, tile: Any) -> Any:
         builder.store(lanes, pointer, align=memory.alignment)
 
     return types.void(array, _INDEX, Vector(array.dtype), tile), _access(emit)
+
+
+@intrinsic
+def load_bytes(_: Any, array: Any, at: Any, tile: Any) -> Any:
+    """Consecutive values of a uint8 array, in `len(tile)` registers of int32."""
+    vector = Vector(types.int32, len(tile))
+
+    def emit(memory: _Memory, at: Any, _: Any) -> list[Any]:
+        builder, kind = memory.builder, ir.VectorType(ir.IntType(8), vector.lanes)
+        places = memory.positions(at, _INT64(vector.lanes), len(tile))
+        pointers = (
+            builder.bitcast(memory.address(i, _INT64(vector.lanes)), kind.as_pointer())
+            for i in places
+        )
+        return [builder.zext(builder.load(p, align=1, typ=kind), vector.register) for p in pointers]
+
+    return vector(array, _INDEX, tile), _access(emit)
+
+
+@intrinsic
+def lookup(_: Any, array: Any, at: Any, offsets: Any) -> Any:
+    """In each lane, the value at `at` plus that lane's offset."""
+
+    def emit(memory: _Memory, at: Any, registers: Any) -> list[Any]:
+        builder, found = memory.builder, []
+        for register in cgutils.unpack_tuple(builder, registers):
+            values = memory.vector.register(None)
+            for lane in map(INT32, range(memory.lanes)):
+                place = builder.add(
+                    at, builder.sext(builder.extract_element(register, lane), _INT64)
+                )
+                values = builder.insert_element(
+                    values, builder.load(memory.address(place, _INT64(1))), lane
+                )
+            found.append(values)
+        return found
+
+    return Vector(array.dtype, offsets.count)(array, _INDEX, offsets), _access(emit)

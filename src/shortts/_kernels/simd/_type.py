@@ -9,14 +9,14 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 
-def _target_features() -> str:
+def target_features() -> str:
     if config.CPU_FEATURES is not None:
         return str(config.CPU_FEATURES)
     return binding.get_host_cpu_features().flatten() if config.ENABLE_AVX else ""
 
 
-HAS_MASK_REGISTERS = "+avx512f" in _target_features()
-HAS_BIT_COUNTS = all(f"+avx512{name}" in _target_features() for name in ("vbmi2", "vpopcntdq"))
+HAS_MASK_REGISTERS = "+avx512f" in target_features()
+HAS_BIT_COUNTS = all(f"+avx512{name}" in target_features() for name in ("vbmi2", "vpopcntdq"))
 # LLVM splits a 32-byte vector in two on SSE and NEON, which then have work for all their pipes.
 REGISTER_BYTES = 64 if HAS_MASK_REGISTERS else 32
 INT32 = ir.IntType(32)

@@ -33,18 +33,22 @@ _NAMES = [
     "median",
     *_SHARES,
 ]
-# The default statistics of the whole history, and those of each window.
+# The default statistics of the whole history, and those of each window that was asked for.
 _DEFAULTS = {
     "numbers": (
-        "last first mean min max std count sum slope change since_last since_first prev1 prev2 "
-        "q25 median q75 mean_abs_change",
-        "mean count decayed_mean decayed_count decayed_sum",
+        "last first mean min max std count sum slope change since_last since_first prev1 "
+        "median mean_abs_change",
+        "mean min max std count sum slope decayed_mean decayed_count decayed_sum",
     ),
     "categories": ("count since_last distinct changes", ""),
     "level": ("last prev1 count share since_last", "decayed_share"),
     "rare level": ("count since_last", ""),
     "times": ("count since_last since_first", "count decayed_count"),
 }
+
+
+# Further statistics of automatic windows cost time, and gain nothing.
+_OF_AUTOMATIC_WINDOWS = {"decayed_mean", "decayed_sum", "decayed_share"}
 
 
 class Output(NamedTuple):
@@ -74,6 +78,7 @@ def choose_outputs(
     windows: list[int],
     n_channels: int,
     levels: Mapping[int, tuple[str, ...]],
+    is_automatic: bool,
 ) -> list[Output]:
     def outputs(channel: int, level: int, kind: str) -> Iterator[Output]:
         for window in windows:
@@ -91,6 +96,8 @@ def choose_outputs(
         found += outputs(c, -1, "categories" if c in levels else "numbers")
         for level in range(len(levels.get(c, ()))):
             found += outputs(c, level, "level" if level < MAX_LEVELS else "rare level")
+    if is_automatic and statistics is None:
+        found = [x for x in found if not x.window or x.statistic in _OF_AUTOMATIC_WINDOWS]
     return found + list(outputs(n_channels, -1, "times") if statistics is None else ())
 
 

@@ -119,7 +119,7 @@ class HistoryFeatures(SeriesToTable):
     def _fit(self, panel: Panel, y: Any) -> None:
         statistics = None if self.statistics is None else columns.check_statistics(self.statistics)
         self.time_kind_ = clock.kind_of_time(panel)
-        if isinstance(self.windows, str) and self.windows == "auto":
+        if is_automatic := isinstance(self.windows, str) and self.windows == "auto":
             spans = [None, *_suitable_windows(panel, self.time_kind_)]
         else:
             kind = self.time_kind_.replace("steps", "numbers")
@@ -129,7 +129,9 @@ class HistoryFeatures(SeriesToTable):
             ]
         self.windows_ = tuple(dict.fromkeys(span for span in spans if span is not None))
         windows = [0] * any(span is None for span in spans) + list(range(1, len(self.windows_) + 1))
-        outputs = columns.choose_outputs(statistics, windows, panel.n_channels, self._levels())
+        outputs = columns.choose_outputs(
+            statistics, windows, panel.n_channels, self._levels(), is_automatic
+        )
         if not outputs:
             raise ValueError(
                 f"No column is left: the statistics {statistics} do not suit these channels in the "

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.moments import channel_moments
 from shortts._base.names import channel_labels, make_unique
 from shortts._base.transformers import Feature, SeriesToTable
@@ -144,10 +145,16 @@ class IntervalFeatures(SeriesToTable):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _upgrade(self, version: int) -> None:
+        super()._upgrade(version)
+        if self.__sklearn_is_fitted__():
+            self.length_ = self.n_steps_in_
+
     def _fit(self, panel: Panel, y: Any) -> None:
+        self.length_ = usual_longest(panel.lengths)
         summaries = _check_summaries(self.summaries)
         divisor = check_integer("divisor", self.divisor, 1)
-        intervals = self._lay_out(int(panel.lengths.max()))
+        intervals = self._lay_out(self.length_)
         intervals[:, 2] = np.maximum(intervals[:, 2] // divisor, 1)
         widths = np.empty((len(intervals), len(summaries)), np.int64)
         several: dict[str, Any] = {"quantiles": intervals[:, 2], "catch22": len(CATCH22_NAMES)}
@@ -176,7 +183,7 @@ class IntervalFeatures(SeriesToTable):
         return layout.random(n_steps, count, min_size, max_size, rng)
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.interpolated(self.channel_mean_), self.n_steps_in_)
+        values = at_length(block.interpolated(self.channel_mean_), self.length_)
         # The statistics share their passes over the values, so they make one group.
         statistics = [j for j, name in enumerate(self.summaries_) if name in _STATISTICS]
         groups = [[j] for j in range(len(self.summaries_)) if j not in statistics]

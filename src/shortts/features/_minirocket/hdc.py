@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
+from shortts._base.lengths import usual_longest
 from shortts._base.targets import TASKS
 from shortts._base.transformers import Feature
 from shortts._kernels.rockets import hdc
@@ -134,7 +135,7 @@ class HDCTimeEncoder(MiniRocketPlanned):
     def _fit(self, panel: Panel, y: Any) -> None:
         scales, rng = self._check_options(y), make_rng(self.random_state)
         self._fit_plan(panel, rng)
-        n_columns, n_steps = len(self.biases_), int(panel.lengths.max())
+        n_columns, n_steps = len(self.biases_), usual_longest(panel.lengths)
         margins = np.array([margin(n_steps, dilation) for dilation in self.dilations_])
         trimmed = np.add.outer(range(len(margins)), range(N_KERNELS)) % 2
         sizes = (n_steps - 2 * trimmed * margins[:, None]).astype(np.float32)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature
 from shortts._kernels.rockets import multirocket
 from shortts._kernels.rockets.convolution import N_KERNELS
@@ -86,7 +87,7 @@ class MultiRocket(Convolutional):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         per_view = check_integer("n_features", self.n_features, 8 * N_KERNELS, MAX_FEATURES) // 8
-        rng, n_steps = make_rng(self.random_state), int(panel.lengths.max())
+        rng, n_steps = make_rng(self.random_state), usual_longest(panel.lengths)
         self._fit_units(panel)
         plans = []
         for view, prepare in enumerate((self._series, lambda b: _differences(*self._series(b)))):

@@ -6,7 +6,14 @@ import numpy as np
 
 from shortts._base.targets import encode_classes, holds_classes, read_continuous, signed_targets
 from shortts._typing import Array
-from shortts.tabular import DEFAULT_ALPHAS, ColumnScale, gram_matrix, solve, solve_gram
+from shortts.tabular import (
+    DEFAULT_ALPHAS,
+    ColumnScale,
+    gram_matrix,
+    one_blas_thread,
+    solve,
+    solve_gram,
+)
 
 
 def _folds(labels: Array) -> list[tuple[Array, Array]]:
@@ -25,7 +32,7 @@ def _folds(labels: Array) -> list[tuple[Array, Array]]:
 
 def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[float]:
     gram, accuracies = gram_matrix(features, ColumnScale.of(features)), []
-    gram += np.tril(gram, -1).T
+    gram = np.tril(gram) + np.tril(gram, -1).T
     for train, test in _folds(labels):
         fit = solve_gram(gram[np.ix_(train, train)], targets[train], DEFAULT_ALPHAS)
         scores = gram[np.ix_(test, train)] @ fit.coefficients + fit.intercept
@@ -34,6 +41,7 @@ def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[flo
     return accuracies
 
 
+@one_blas_thread()
 def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Array:
     """A score for each scale's features, the higher the better."""
     y = np.asarray(y)

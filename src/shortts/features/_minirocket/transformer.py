@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortts._base.lengths import usual_longest
 from shortts._base.transformers import Feature
 from shortts._kernels.rockets import minirocket
 from shortts._options import make_rng
@@ -22,7 +23,7 @@ class MiniRocketPlanned(Convolutional):
     max_dilations: int
 
     def _fit_plan(self, panel: Panel, rng: np.random.Generator) -> None:
-        spacing = plan_dilations(int(panel.lengths.max()), self.n_features, self.max_dilations)
+        spacing = plan_dilations(usual_longest(panel.lengths), self.n_features, self.max_dilations)
         self._fit_units(panel)
         plan = draw_plan(panel, self._series, *spacing, rng, self.n_jobs)
         self.dilations_, self.n_biases_, self.channels_, self.biases_ = plan

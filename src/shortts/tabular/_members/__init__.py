@@ -1,14 +1,15 @@
 """The members of an ensemble. To add one, write its file and give it a row in `MEMBERS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shortts._runtime.batches import Table
 from shortts._typing import Array
-from shortts.tabular._members import boosting, kernel_ridge, ridge, trees
+from shortts.tabular._members import boosting, gain_kernel, kernel_ridge, ridge, trees, trend
+from shortts.tabular._members.boosting import Settings
 from shortts.tabular._problem import Problem, State
 
 # A table wider than this holds random features, which serve a ridge best.
@@ -29,19 +30,45 @@ class Member(NamedTuple):
     gives_probabilities: bool = False  # Or else least-squares estimates, which may be negative.
 
 
-_laplacian, _gaussian = (partial(kernel_ridge.fit, squared=squared) for squared in (False, True))
+def _kernel_ridge(squared: bool, **options: Any) -> Member:
+    fit = partial(kernel_ridge.fit, squared=squared)
+    return Member(fit, kernel_ridge.predict, kernel_ridge.MAX_ROWS, **options)
+
+
+def _boosting(settings: Settings, **options: Any) -> Member:
+    fit, options = partial(boosting.fit, settings=settings), options | {"can_fit": boosting.can_fit}
+    return Member(fit, boosting.predict, np.inf, gives_probabilities=True, **options)
+
+
+def _on_request(problem: Problem, width: int) -> bool:
+    return False
+
+
 MEMBERS = {
     "trees": Member(
         trees.fit, trees.predict, trees.MAX_ROWS, lambda *_: True, gives_probabilities=True
     ),
-    "laplacian": Member(_laplacian, kernel_ridge.predict, kernel_ridge.MAX_ROWS),
-    "gaussian": Member(_gaussian, kernel_ridge.predict, kernel_ridge.MAX_ROWS),
-    "boosting": Member(
-        boosting.fit, boosting.predict, np.inf, can_fit=boosting.can_fit, gives_probabilities=True
+    "laplacian": _kernel_ridge(False),
+    "gaussian": _kernel_ridge(True, suits=lambda p, width: p.labels is None and width <= WIDE),
+    "boosting": _boosting(Settings()),
+    "shallow boosting": _boosting(Settings(0.04, 3, 1500, 5), suits=_on_request),
+    "deep boosting": _boosting(Settings(0.04, 5, 1500, 8), suits=_on_request),
+    "gain kernel": Member(
+        gain_kernel.fit, kernel_ridge.predict, kernel_ridge.MAX_ROWS, _on_request
     ),
-    "linear": Member(ridge.fit, ridge.predict, np.inf),
-    # Only the ridge on unscaled columns follows a trend beyond the training range.
+    "linear": Member(
+        ridge.fit, ridge.predict, 50_000, lambda p, width: p.labels is not None and width <= WIDE
+    ),
+    "trend": Member(trend.fit, ridge.predict, None, lambda *_: True, trend.can_fit),
     "ridge": Member(
         ridge.fit, ridge.predict, None, lambda p, width: p.labels is None or width > WIDE
     ),
 }
+
+
+def choose_members(wanted: Sequence[str] | None, problem: Problem, width: int) -> dict[str, Member]:
+    """Those that are `wanted` and can be fitted. If only one is left, the usual ones join."""
+    found = [kind for kind in wanted or () if MEMBERS[kind].can_fit(problem)]
+    if not wanted or len(found) < min(2, len(wanted)):
+        found += (kind for kind, member in MEMBERS.items() if member.suits(problem, width))
+    return {k: member for k, member in MEMBERS.items() if k in found and member.can_fit(problem)}

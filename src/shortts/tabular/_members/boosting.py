@@ -1,82 +1,242 @@
-"""Gradient boosting by LightGBM, which is needed to fit but not to predict."""
+"""Gradient boosting: one model for each fold, stopped together by their out-of-fold loss.
 
-from typing import Any
+The candidates for splits come from all columns, and from a pool that is redrawn as the trees grow:
+features that have served before, and sums or differences of two such columns.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
+from shortts._base.moments import column_moments
+from shortts._kernels import boosting as kernel
+from shortts._kernels.boosting import FIRST, LAST_BIN, N_STRIPS, OFFSET, SECOND, STRIP, UNIT
 from shortts._runtime import dispatch
 from shortts._typing import Array
 from shortts.tabular._calibration import softmax
-from shortts.tabular._members.forest import join, make_splits, sum_of_trees
+from shortts.tabular._members import forest
 from shortts.tabular._problem import Problem, State
 
-_MAX_TREES, _MAX_ROUNDS, _MIN_ROUNDS = 2000, 400, 30
-_FIELDS = ("split_feature", "left_child", "right_child", "decision_type", "threshold", "leaf_value")
-_LEARNT_MISSING = 2
+_MOST_CLASSES, _FEWEST_ROWS = 50, 30
+# Trees are grown so many at a time, and choose their splits on at most so many rows.
+_CHUNK, _SAMPLED = 20, 25_000
+_POOL_STRIPS, _NEW_PAIRS = 6, 32
+# The bins in a pair's standard deviation.
+_PAIR_SPREAD = 28
+_PENALTY = 2.0
+
+
+class Settings(NamedTuple):
+    rate: float = 0.1
+    depth: int | None = None  # None grows with the rows.
+    max_trees: int = 400
+    n_folds: int | None = None  # None falls with the rows.
 
 
 def can_fit(problem: Problem) -> bool:
-    """It needs rows that are not for validation, and one target."""
-    has_one_target = problem.labels is not None or problem.targets.shape[1] == 1
-    return has_one_target and problem.n_validation < len(problem.rows)
+    return problem.targets.shape[1] <= _MOST_CLASSES and len(problem.rows) >= _FEWEST_ROWS
 
 
-def fit(table: Array, problem: Problem) -> tuple[State, Array]:
-    import lightgbm
-
-    n_outputs = problem.targets.shape[1]
-    options: dict[str, Any] = {
-        "num_leaves": 63,
-        "lambda_l2": 1.0,
-        "feature_fraction": min(0.8, 4 / table.shape[1] ** 0.5),
-        "max_bin": 127,
-        "early_stopping_round": 20,
-        "deterministic": True,
-        "force_col_wise": True,
-        "seed": problem.seed,
-        "num_threads": dispatch.thread_count(problem.n_jobs),
-        "verbose": -1,
-    }
-    if problem.labels is None:
-        y, trees_a_round = problem.targets[:, 0], 1
-    elif n_outputs == 2:
-        y, trees_a_round, options["objective"] = problem.labels, 1, "binary"
-    else:
-        y, trees_a_round = problem.labels, n_outputs
-        options.update(objective="multiclass", num_class=n_outputs)
-    train, validation = (
-        lightgbm.Dataset(table[rows], y[rows], weight=problem.weights[rows])
-        for rows in (slice(problem.n_validation, None), slice(problem.n_validation))
-    )
-    n_rounds = int(np.clip(_MAX_TREES // trees_a_round, _MIN_ROUNDS, _MAX_ROUNDS))
-    booster = lightgbm.train(options, train, n_rounds, valid_sets=[validation])
-    state = read_booster(booster.model_to_string())
-    return state, predict(state, table[: problem.n_validation], problem.n_jobs)
+def _quantized(table: Array, columns: Array, lows: Array, factors: Array) -> Array:
+    bins = np.zeros((len(columns), len(table) + -len(table) % STRIP), np.uint8)
+    dispatch.call(kernel.quantize, table, columns, lows, factors, out=bins)
+    return bins
 
 
-def read_booster(model: str) -> State:
-    """The arrays of a model in LightGBM's text format."""
-    header, *texts = model.partition("end of trees")[0].split("\nTree=")
-    trees = []
-    for text in texts:
-        lines = dict(line.partition("=")[::2] for line in text.splitlines())
-        feature, left, right, kind, threshold, leaves = (
-            np.array(lines[name].split(), np.float64) for name in _FIELDS
+def _plain_features(columns: Array) -> Array:
+    features = np.tile(np.array([0, 0, UNIT, 0, UNIT], np.int32), (len(columns), 1))
+    features[:, FIRST] = features[:, SECOND] = columns
+    return features
+
+
+class _Data:
+    """What the models of all folds share."""
+
+    def __init__(self, table: Array, problem: Problem) -> None:
+        low, high = (np.nan_to_num(extreme.reduce(table)) for extreme in (np.fmin, np.fmax))
+        self.factors = (LAST_BIN - 1) / np.maximum(high - low, 1e-6)
+        # The odd shift keeps evenly spaced values off the edges of the bins.
+        self.lows = low - np.float32(0.4137) / self.factors
+        self.bins = _quantized(table, np.arange(len(low)), self.lows, self.factors)
+        self.means, stds = column_moments(
+            np.where(self.bins[:, :1000], self.bins[:, :1000], np.nan).T
         )
-        # Where training had no missing value, LightGBM reads one as zero.
-        missing_left = np.where(kind // 4 == _LEARNT_MISSING, kind % 4 >= 2, threshold >= 0)
-        tree = {
-            "splits": make_splits(feature, left, right, missing_left),
-            "leaves": leaves[:, None],
-        }
-        trees.append({**tree, "root": -(len(leaves) == 1), "thresholds": threshold})
-    facts = dict(line.partition("=")[::2] for line in header.splitlines())
-    state = {"objective": facts["objective"].split()[0], "n_outputs": int(facts["num_class"])}
-    return {**state, **join(trees, np.empty((0, 1)))}
+        self.stds = stds.clip(2)
+        varies = np.flatnonzero(
+            (high > low) | (self.bins[:, : len(table)].min(axis=1) < self.bins.max(axis=1))
+        )
+        order = np.random.default_rng(problem.seed).permutation(varies if len(varies) else [0])
+        self.features = _plain_features(
+            np.resize(order, max(len(order) + -len(order) % STRIP, N_STRIPS * STRIP))
+        )
+        self.n_rows = len(table)
+        self.strips = self.strips_of(self.features)
+
+        mean = np.average(problem.targets, axis=0, weights=problem.weights)
+        if problem.labels is None:
+            self.loss, self.start = kernel.SQUARED, mean
+        elif len(mean) == 2:
+            self.loss, self.start = kernel.LOGISTIC, np.diff(np.log(mean.clip(1e-9)))
+        else:
+            self.loss, self.start = kernel.SOFTMAX, np.log(mean.clip(1e-9))
+        self.targets = self.padded(problem.targets.T[-len(self.start) :])
+
+    def padded(self, values: Array) -> Array:
+        out = np.zeros((*values.shape[:-1], self.bins.shape[1]), np.float32)
+        out[..., : self.n_rows] = values
+        return out
+
+    def strips_of(self, features: Array) -> Array:
+        out = np.empty((len(features) // STRIP, self.n_rows, STRIP), np.uint8)
+        dispatch.call(kernel.make_strips, self.bins, features, out=out)
+        return out
+
+    def pairs(self, columns: Array, rng: np.random.Generator) -> Array:
+        """Sums and differences of (pairs, 2) columns, each in about its standard deviations."""
+        angles = np.pi / 4 * (rng.choice([-1, 1], len(columns)) + rng.normal(0, 0.25, len(columns)))
+        weights = np.rint(
+            UNIT
+            * _PAIR_SPREAD
+            * np.column_stack([np.cos(angles), np.sin(angles)])
+            / self.stds[columns]
+        )
+        offsets = np.einsum("pc,pc->p", weights, self.means[columns]) - UNIT * LAST_BIN / 2
+        return np.column_stack([columns, weights, offsets]).astype(np.int32)
+
+
+class _Model:
+    """The trees of one fold."""
+
+    def __init__(
+        self, data: _Data, weights: Array, depth: int, rate: float, seed: list[int]
+    ) -> None:
+        self.data, self.depth, self.rate, self.rng = data, depth, rate, np.random.default_rng(seed)
+        self.weights, self.rows = data.padded(weights), np.flatnonzero(weights)
+        self.scores = data.padded(np.repeat(data.start[:, None], data.n_rows, axis=1))
+        self.splits, self.gains = np.empty((0, 6), np.int32), np.empty(0)
+        self.used = np.empty((0, 5), np.int32)
+        self.leaves: list[Array] = []
+
+    def _draw_pool(self) -> tuple[Array, Array]:
+        if not len(self.used):
+            return self.data.features, self.data.strips
+        totals, size = np.cumsum(self.gains.clip(1e-12) ** 0.8), _POOL_STRIPS * STRIP
+        features = self.used[
+            np.searchsorted(totals, totals[-1] * self.rng.random(size + _NEW_PAIRS))
+        ]
+        columns = features[np.arange(2 * _NEW_PAIRS), self.rng.integers(2, size=2 * _NEW_PAIRS)]
+        features = np.vstack(
+            [self.data.pairs(columns.reshape(-1, 2), self.rng), features[2 * _NEW_PAIRS :]]
+        )
+        features = features[self.rng.permutation(size)]
+        return features, self.data.strips_of(features)
+
+    def grow(self) -> None:
+        data, rng, shape = self.data, self.rng, (_CHUNK, self.depth)
+        features, pool = self._draw_pool()
+        strips = (rng.integers(len(pool), size=(*shape, 1)) + np.arange(N_STRIPS)) % len(pool)
+        strips[..., 0] = rng.integers(len(data.strips), size=shape)
+        directions = rng.standard_normal((_CHUNK, len(data.start)), np.float32)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        draws = rng.integers(2**30, size=(*shape, kernel.N_CANDIDATES))
+        first = rng.integers(max(len(self.rows) - _SAMPLED, 0) + 1)  # Rows are in random order.
+        found, gains = np.empty((*shape, 3), np.int64), np.empty(shape)
+        self.leaves.append(np.empty((_CHUNK, len(data.start), 2**self.depth), np.float32))
+        inputs = data.strips, pool, data.targets, self.weights, data.loss, self.rate, _PENALTY
+        choices = self.rows[first : first + _SAMPLED], directions, strips, draws
+        dispatch.call(
+            kernel.grow, *inputs, *choices, out=(self.scores, found, self.leaves[-1], gains)
+        )
+
+        candidates, gaps_right, limits = found.reshape(-1, 3).T
+        places = (
+            STRIP * strips.reshape(-1, N_STRIPS)[np.arange(len(limits)), candidates // STRIP]
+            + candidates % STRIP
+        )
+        used = np.vstack([data.features, features])[
+            places + len(data.features) * (candidates >= STRIP)
+        ]
+        splits = np.column_stack([used, gaps_right]).astype(np.int32)
+        splits[:, OFFSET] += np.where(
+            limits == 0, -(2**28), np.where(limits < LAST_BIN, UNIT * limits, 2**28)
+        ).astype(np.int32)
+        self.used, self.splits = np.vstack([self.used, used]), np.vstack([self.splits, splits])
+        self.gains = np.append(self.gains, gains)
+
+    def column_gains(self) -> Array:
+        columns, gains = self.used[:, :2].ravel(), self.gains.clip(1e-12).repeat(2)
+        return np.bincount(columns, gains, len(self.data.bins))
+
+
+def _link(loss: int, scores: Array) -> Array:
+    if loss == kernel.SQUARED:
+        return scores
+    return (
+        softmax(scores) if loss == kernel.SOFTMAX else special.expit(np.hstack([-scores, scores]))
+    )
+
+
+def fit(table: Array, problem: Problem, settings: Settings) -> tuple[State, Array]:
+    data, n_rows, known = _Data(table, problem), len(table), problem.validation
+    if problem.n_validation < n_rows:
+        folds, n_folds = (np.arange(n_rows) >= problem.n_validation) * 1, 1
+    else:
+        folds = problem.folds(settings.n_folds or (5 if n_rows <= 5000 else 3))
+        n_folds = folds.max() + 1
+    depth = settings.depth or 4 + (n_rows > 10_000) + (n_rows > 40_000)
+    rate = settings.rate * (1.5 if len(data.start) > 1 else 1)
+    models = [
+        _Model(data, problem.weights * (folds != k), depth, rate, [problem.seed, k, depth])
+        for k in range(n_folds)
+    ]
+    own_rows = [np.flatnonzero(folds == k) for k in range(n_folds)]
+    scores, best, n_kept = np.empty((len(known.rows), len(data.start))), 0, 0
+    losses: list[float] = []
+
+    def grow(some: slice) -> None:
+        for model, rows in zip(models[some], own_rows[some], strict=True):
+            model.grow()
+            scores[rows] = model.scores[:, rows].T
+
+    while len(losses) * _CHUNK < settings.max_trees and len(losses) <= 1.3 * (best + 1) + 1:
+        dispatch.map_rows(grow, n_folds, row_ns=20 * _CHUNK * n_rows, n_jobs=problem.n_jobs)
+        found = _link(data.loss, scores.copy())
+        if known.labels is None:
+            losses.append(np.einsum("n,nk->", known.weights, (found - known.targets) ** 2))
+        else:
+            losses.append(
+                -known.weights @ np.log(found[np.arange(len(found)), known.labels].clip(1e-15))
+            )
+        best = len(losses) - 1 if losses[-1] < (1 - 1e-4) * losses[best] else best
+        # The mean of the folds' models overfits later than each of them.
+        if len(losses) <= 1.3 * (best + 1):
+            n_kept, out_of_fold = len(losses), found
+    splits = np.vstack([model.splits[: n_kept * _CHUNK * depth] for model in models])
+    columns, places = np.unique(splits[:, :2], return_inverse=True)
+    splits[:, :2] = places.reshape(-1, 2)
+    return {
+        "columns": columns.astype(np.int64),
+        "lows": data.lows[columns],
+        "factors": data.factors[columns],
+        "splits": splits.reshape(-1, depth, 6),
+        "leaves": np.vstack([x for model in models for x in model.leaves[:n_kept]])
+        / np.float32(n_folds),
+        "start": data.start,
+        "loss": data.loss,
+        "gains": (folds, np.array([model.column_gains() for model in models])),
+    }, out_of_fold
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:
-    scores = sum_of_trees(state, table, state["n_outputs"], n_jobs)
-    if state["objective"] == "binary":
-        return softmax(np.hstack([0 * scores, scores]))
-    return softmax(scores) if state["objective"] == "multiclass" else scores
+    if "roots" in state:  # LightGBM's trees, from formats 1 and 2.
+        loss = ("regression", "binary", "multiclass").index(state["objective"])
+        return _link(loss, forest.sum_of_trees(state, table, state["n_outputs"], n_jobs))
+    out = np.empty((len(table), len(state["start"])))
+
+    def work(rows: slice) -> None:
+        bins = _quantized(table[rows], state["columns"], state["lows"], state["factors"])
+        dispatch.call(kernel.predict, bins, state["splits"], state["leaves"], out=out[rows])
+
+    dispatch.map_rows(work, len(table), row_ns=len(state["leaves"]) * out.shape[1], n_jobs=n_jobs)
+    return _link(state["loss"], out + state["start"])

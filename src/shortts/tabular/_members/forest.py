@@ -4,39 +4,44 @@ import numpy as np
 
 from shortts._kernels import forest
 from shortts._runtime import dispatch
+from shortts._runtime.batches import spans
 from shortts._typing import Array
+from shortts.panel import counts_before
 from shortts.tabular._problem import State
 
-
-def make_splits(feature: Array, left: Array, right: Array, missing_left: Array) -> Array:
-    """A child is the number of a split, or the bitwise complement of the number of a leaf."""
-    links = (feature, left, right, np.where(missing_left, left, right))
-    return np.column_stack(links).astype(np.int32)
+# The values of the rows that all trees see in turn.
+_CACHED = 2**17
 
 
-def join(trees: list[State], shared: Array) -> State:
-    """One set of arrays for the kernel. All trees share the leaves of `shared`, numbered first."""
-    roots, splits, n_splits, n_leaves = [], [], 0, 0
-    for tree in trees:
-        nodes = np.append(tree["splits"][:, forest.LEFT :], tree["root"])
-        nodes = np.where(nodes >= 0, nodes + n_splits, nodes - n_leaves * (~nodes >= len(shared)))
-        roots.append(nodes[-1])
-        splits.append(np.column_stack([tree["splits"][:, 0], nodes[:-1].reshape(-1, 3)]))
-        n_splits, n_leaves = n_splits + len(tree["splits"]), n_leaves + len(tree["leaves"])
+def join(trees: list[State], n_pure: int) -> State:
+    """One set of arrays for the kernel. All trees share `n_pure` one-hot leaves, numbered first."""
+    n_splits, n_leaves = (np.array([len(tree[k]) for tree in trees]) for k in ("splits", "leaves"))
+    shifts = np.column_stack([counts_before(n_splits)[:-1], -counts_before(n_leaves)[:-1]]).astype(
+        np.int32
+    )
+
+    def moved(nodes: Array, shifts: Array) -> Array:
+        return nodes + (nodes >= 0) * shifts[:, :1] + (~nodes >= n_pure) * shifts[:, 1:]
+
+    splits, leaves = (np.vstack([tree[k] for tree in trees]) for k in ("splits", "leaves"))
+    splits[:, forest.LEFT :] = moved(splits[:, forest.LEFT :], shifts.repeat(n_splits, axis=0))
     return {
-        "roots": np.array(roots, np.int32),
-        "splits": np.vstack(splits, dtype=np.int32),
+        "roots": moved(np.array([[tree["root"]] for tree in trees], np.int32), shifts)[:, 0],
+        "splits": splits,
         "thresholds": np.concatenate([tree["thresholds"] for tree in trees]),
-        "leaves": np.vstack([shared, *(tree["leaves"] for tree in trees)], dtype=np.float32),
+        "leaves": np.vstack([np.eye(n_pure, leaves.shape[1]), leaves], dtype=np.float32),
     }
 
 
 def sum_of_trees(state: State, table: Array, n_outputs: int, n_jobs: int | None) -> Array:
     arrays = [state[name] for name in ("roots", "splits", "thresholds", "leaves")]
-    out = np.zeros((len(table), n_outputs))
+    out, n_pure = np.zeros((len(table), n_outputs)), 0 if "objective" in state else n_outputs
 
     def work(rows: slice) -> None:
-        dispatch.call(forest.sum_of_leaves, table[rows], *arrays, out=out[rows])
+        for part in spans(rows.stop - rows.start, table.shape[1], _CACHED):
+            dispatch.call(
+                forest.sum_of_leaves, table[rows][part], *arrays, n_pure, out=out[rows][part]
+            )
 
-    dispatch.map_rows(work, len(table), row_ns=50 * len(state["roots"]), n_jobs=n_jobs)
+    dispatch.map_rows(work, len(table), row_ns=20 * len(state["roots"]), n_jobs=n_jobs)
     return out

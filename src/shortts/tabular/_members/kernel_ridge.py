@@ -1,110 +1,135 @@
 """Kernel ridges, which predict a row from the training rows that resemble it.
 
 Columns count towards that resemblance by their relevance. As that is learnt from the targets,
-leave-one-out would flatter the fit, so a validation row's relevance comes from other rows.
+leave-one-out would flatter a fit to few rows, so their relevance comes from other folds.
 """
 
+import math
+
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
 from shortts._kernels import row_distances
 from shortts._runtime import dispatch
-from shortts._runtime.batches import LazyTable, spans
+from shortts._runtime.batches import spans
 from shortts._typing import Array
-from shortts.tabular._blas import product, threads_for
+from shortts.tabular._blas import product
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._members.relevance import relevance
-from shortts.tabular._problem import FEW_ROWS, Problem, State
+from shortts.tabular._problem import Problem, State
 from shortts.tabular._ridge_solvers import solve, solve_gram
 
-MAX_ROWS = 30_000
-# Up to this many rows the ridge is exact. With more, it is fitted on the kernel to this many.
-N_LANDMARKS = FEW_ROWS
+MAX_ROWS = 20_000
+# With more than twice this many rows, the ridge is fitted on the kernel to so many. More classes
+# need more.
+_FEWEST_LANDMARKS, _MOST_LANDMARKS, _MOST_EXACT = 400, 1200, 2000
+_MOST_COLUMNS = 256
 _ALPHAS = np.logspace(-5, 2, 15)
 # The kernel is exp(-decay * distance / mean distance).
 _DECAY = 0.5
-_ROWS_FOR_MEAN_DISTANCE = 128
+_ROWS_FOR_MEAN_DISTANCE, _ROWS_FOR_ALPHA, _ROWS_FOR_RELEVANCE = 64, 300, 5000
 
 
 def _without_gaps(table: Array) -> Array:
-    return np.where(np.isnan(table), 0, table)
+    return np.where(table == table, table, np.float32(0))
 
 
-def _distances(state: State, table: Array, n_jobs: int | None) -> Array:
-    landmarks = state["landmarks"]
+def kernel_to(state: State, table: Array, n_jobs: int | None) -> Array:
+    landmarks, rate = state["landmarks"], state["rate"] * math.log2(math.e)
     out = np.empty((len(table), landmarks.shape[1]), np.float32)
 
     def work(rows: slice) -> None:
-        block = _without_gaps(table[rows]) * state["feature_weights"]
-        dispatch.call(row_distances.distances, block, landmarks, state["squared"], out=out[rows])
+        block = _without_gaps(table[rows].take(state["columns"], axis=1)) * state["feature_weights"]
+        dispatch.call(
+            row_distances.similarities, block, landmarks, state["squared"], rate, out=out[rows]
+        )
 
     dispatch.map_rows(work, len(table), row_ns=landmarks.size / 30, n_jobs=n_jobs)
     return out
 
 
-def _kernel(state: State, table: Array, n_jobs: int | None) -> Array:
-    exponents = np.multiply(_distances(state, table, n_jobs), -state["rate"], dtype=np.float64)
-    return np.exp(exponents, out=exponents)
+def make_kernel(landmarks: Array, weights: Array, squared: bool, decay: float = _DECAY) -> State:
+    """The kernel to some rows, in which each of the most relevant columns has its weight."""
+    columns = np.sort(
+        np.argsort(-weights, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(weights))]
+    )
+    weights = (np.sqrt(weights) if squared else weights)[columns].astype(np.float32)
+    weighted = np.ascontiguousarray((_without_gaps(landmarks[:, columns]) * weights).T)
+    state = {
+        "landmarks": weighted,
+        "columns": columns,
+        "feature_weights": weights,
+        "squared": squared,
+    }
+    typical = kernel_to({**state, "rate": 0.0}, landmarks[:_ROWS_FOR_MEAN_DISTANCE], None).mean()
+    return {**state, "rate": decay / (float(typical) or 1.0)}
 
 
-def _make_kernel(landmarks: Array, weights: Array, squared: bool) -> State:
-    """The kernel to some rows without gaps, in which each column has its weight."""
-    weights = (np.sqrt(weights) if squared else weights).astype(np.float32)
-    weighted = np.ascontiguousarray((landmarks * weights).T)
-    state: State = {"landmarks": weighted, "feature_weights": weights, "squared": squared}
-    typical = _distances(state, landmarks[:_ROWS_FOR_MEAN_DISTANCE], None).mean()
-    return {**state, "rate": _DECAY / (float(typical) or 1.0)}
+def _fit_exactly(table: Array, problem: Problem, squared: bool, alpha: float | None) -> State:
+    state = make_kernel(table, relevance(table, problem), squared)
+    gram = kernel_to(state, table, problem.n_jobs).T.astype(np.float64)
+    if alpha is None:
+        few = problem.take(slice(_ROWS_FOR_ALPHA))
+        corner = gram[: len(few.rows), : len(few.rows)].copy("F")
+        alpha = solve_gram(corner, few.targets, _ALPHAS, few.weights, few.ridge_folds()).alpha
+    # The further term makes up for the rounding of the float32 kernel.
+    gram[np.diag_indices_from(gram)] += alpha / problem.weights + 2e-7 * len(gram) ** 0.5
+    mean = np.average(problem.targets, axis=0, weights=problem.weights)
+    _, coefficients, failure = lapack.dposv(
+        gram, problem.targets - mean, lower=True, overwrite_a=True
+    )
+    if failure:
+        return _fit_exactly(table, problem, squared, 10 * alpha)
+    return {**state, "coefficients": coefficients, "intercept": mean, "alpha": alpha}
 
 
-def _cross_predict(table: Array, problem: Problem, squared: bool, alpha: float) -> Array:
-    """Each row's prediction by a kernel and a ridge that have not seen its fold."""
-    folds = problem.folds(int(np.clip(3000 // len(table), 4, 10)))
-    predictions = np.empty(problem.targets.shape)
-    for fold in range(folds.max() + 1):
-        known, seen = table[folds != fold], problem.take(folds != fold)
-        state = _make_kernel(known, relevance(known, seen), squared)
-        gram = _kernel(state, known, problem.n_jobs)
-        gram[np.diag_indices_from(gram)] += alpha / seen.weights
-        mean = np.average(seen.targets, axis=0, weights=seen.weights)
-        factors = linalg.lu_factor(gram.T, overwrite_a=True, check_finite=False)
-        state["coefficients"] = linalg.lu_solve(factors, seen.targets - mean, check_finite=False)
-        state["intercept"] = mean
-        predictions[folds == fold] = predict(state, table[folds == fold], problem.n_jobs)
-    return predictions
-
-
-def _fit_exactly(table: Array, problem: Problem, squared: bool) -> tuple[State, Array]:
+def _cross_fit(table: Array, problem: Problem, squared: bool) -> tuple[State, Array]:
     table = _without_gaps(table)
-    state = _make_kernel(table, relevance(table, problem), squared)
-    gram = _kernel(state, table, problem.n_jobs).T
-    fit = solve_gram(gram, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds())
-    state.update(coefficients=fit.coefficients, intercept=fit.intercept)
-    return state, _cross_predict(table, problem, squared, fit.alpha)
+    state = _fit_exactly(table, problem, squared, None)
+    folds, out_of_fold = (
+        problem.folds(int(np.clip(2000 // len(table), 4, 10))),
+        np.empty(problem.targets.shape),
+    )
+    for test in (folds == fold for fold in range(folds.max() + 1)):
+        own = _fit_exactly(table[~test], problem.take(~test), squared, state["alpha"])
+        out_of_fold[test] = predict(own, table[test], problem.n_jobs)
+    return state, out_of_fold
 
 
-def _fit_on_landmarks(table: Array, problem: Problem, squared: bool) -> tuple[State, Array]:
+def _fit_on_landmarks(
+    table: Array, problem: Problem, squared: bool, count: int
+) -> tuple[State, Array]:
+    last = slice(-_ROWS_FOR_RELEVANCE, None)
+    state = make_kernel(
+        table[-count:], relevance(_without_gaps(table[last]), problem.take(last)), squared
+    )
     table, problem = table[:MAX_ROWS], problem.take(slice(MAX_ROWS))
-    others = slice(-N_LANDMARKS // 2, None)
-    weights = relevance(_without_gaps(table[others]), problem.take(others))
-    state = _make_kernel(_without_gaps(table[:N_LANDMARKS]), weights, squared)
-    kernel = LazyTable(lambda rows: _kernel(state, table[rows], problem.n_jobs), len(table))
-    as_they_are = ColumnScale(np.zeros(N_LANDMARKS), np.ones(N_LANDMARKS))
+    kernel, as_it_is = (
+        kernel_to(state, table, problem.n_jobs),
+        ColumnScale(np.zeros(count), np.ones(count)),
+    )
     rows = np.arange(problem.n_validation)
     fit = solve(
-        kernel, as_they_are, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), rows
+        kernel, as_it_is, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), rows
     )
-    state.update(coefficients=fit.coefficients, intercept=fit.intercept)
-    return state, fit.loo_predictions
+    return {
+        **state,
+        "coefficients": fit.coefficients,
+        "intercept": fit.intercept,
+    }, fit.loo_predictions
 
 
 def fit(table: Array, problem: Problem, *, squared: bool) -> tuple[State, Array]:
     """A Gaussian kernel if differences are `squared`, and otherwise a Laplacian one."""
-    method = _fit_exactly if len(table) <= N_LANDMARKS else _fit_on_landmarks
-    with threads_for(len(table)):
-        return method(table, problem, squared)
+    count = int(
+        min(_FEWEST_LANDMARKS * max(problem.targets.shape[1] - 1, 1) ** 0.5, _MOST_LANDMARKS)
+    )
+    if len(table) <= min(2 * count, _MOST_EXACT):
+        return _cross_fit(table, problem, squared)
+    return _fit_on_landmarks(table, problem, squared, count)
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:
-    parts = spans(len(table), len(state["coefficients"]), 2**20)
-    scores = [product(_kernel(state, table[p], n_jobs), state["coefficients"]) for p in parts]
+    parts = spans(len(table), len(state["coefficients"]), 2**17 * dispatch.thread_count(n_jobs))
+    scores = [product(kernel_to(state, table[p], n_jobs), state["coefficients"]) for p in parts]
     return np.vstack(scores) + state["intercept"]

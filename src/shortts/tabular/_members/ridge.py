@@ -25,12 +25,21 @@ def fit(table: Table, problem: Problem) -> tuple[State, Array]:
     columns = ColumnScale.of(table)._replace(limit=outlier_limit(width))
     scored, problem = np.argsort(in_place)[: problem.n_validation], problem.take(in_place)
     folds = problem.ridge_folds()
-    fit = solve(table, columns, problem.targets, DEFAULT_ALPHAS, problem.weights, folds, scored)
+    fit = solve(
+        table,
+        columns,
+        problem.targets,
+        DEFAULT_ALPHAS,
+        problem.weights,
+        folds,
+        scored,
+        problem.n_jobs,
+    )
     state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
     return {**state, **columns._asdict()}, fit.loo_predictions
 
 
 def predict(state: State, block: Array, n_jobs: int | None) -> Array:
     block = block if state["kept"] is None else block[:, state["kept"]]
-    columns = ColumnScale(state["mean"], state["scale"], state["limit"])
+    columns = ColumnScale(state["mean"], state["scale"], state["limit"], state.get("reach"))
     return predict_linear(block, columns, state["coefficients"]) + state["intercept"]

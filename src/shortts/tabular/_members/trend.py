@@ -1,0 +1,62 @@
+"""Least squares on a few columns, chosen one by one: the member that can extrapolate.
+
+Trees and kernels never leave the range of their targets, and a ridge's shrunken slopes fall short.
+"""
+
+import numpy as np
+
+from shortts._runtime.batches import Table, spans
+from shortts._typing import Array
+from shortts.tabular._columns import ColumnScale
+from shortts.tabular._problem import Problem, State
+from shortts.tabular._ridge_solvers import solve
+
+_MOST_COLUMNS, _SAMPLED_VALUES, _SAMPLED_ROWS = 12, 2**23, 5000
+_ALPHAS = np.array([1e-6, 1e-3])
+
+
+def can_fit(problem: Problem) -> bool:
+    return problem.labels is None
+
+
+def _choose_columns(table: Array, problem: Problem) -> Array:
+    """Forward selection among standardised columns, while one gains more than chance."""
+    roots = np.sqrt(problem.weights)[:, None]
+    if table.shape[1] > len(table):
+        # Among so many, a column of a few levels may fit by chance, and it has no trend to follow.
+        is_bounded = [(table == end).sum(axis=0) > 1 for end in (table.min(0), table.max(0))]
+        table = table * ~np.all(is_bounded, axis=0)
+    table = np.asfortranarray(roots * (table - np.average(table, 0, problem.weights)))
+    residuals = roots * (problem.targets - np.average(problem.targets, 0, problem.weights))
+    norms = np.einsum("nj,nj->j", table, table)
+    least, n_rows, basis = 1e-6 * norms + 1e-12, problem.evidence.sum(), table[:, :0]
+    chosen: list[int] = []
+    while len(chosen) < min(_MOST_COLUMNS, max(1, n_rows // 4)):
+        gains = np.where(
+            norms > least, ((table.T @ residuals) ** 2).sum(axis=1) / norms.clip(least), 0
+        )
+        best, total = int(gains.argmax()), np.sum(residuals**2)
+        by_chance = 2 * np.log(table.shape[1]) + np.log(n_rows + 1)
+        if gains[best] <= max(total * (1 - np.exp(-by_chance / n_rows)), 1e-20):
+            break
+        direction = table[:, best] - basis @ (basis.T @ table[:, best])
+        direction /= np.linalg.norm(direction)
+        residuals -= np.outer(direction, direction @ residuals)
+        norms -= (direction @ table) ** 2
+        chosen, basis = [*chosen, best], np.column_stack([basis, direction])
+    return np.array(chosen or [best])
+
+
+def fit(table: Table, problem: Problem) -> tuple[State, Array]:
+    problem = problem.take(slice(max(problem.n_validation, _SAMPLED_ROWS)))
+    few = problem.take(slice(min(_SAMPLED_ROWS, max(200, _SAMPLED_VALUES // table.shape[1]))))
+    sample = np.asarray(table[few.rows])
+    kept = _choose_columns(ColumnScale.of(sample).apply(sample), few)
+    parts = spans(len(problem.rows), table.shape[1])
+    narrow = np.vstack([np.asarray(table[problem.rows[part]])[:, kept] for part in parts])
+    columns, scored = ColumnScale.of(narrow), np.arange(problem.n_validation)
+    fit = solve(
+        narrow, columns, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), scored
+    )
+    state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
+    return {**state, **columns._replace(reach=None)._asdict()}, fit.loo_predictions
