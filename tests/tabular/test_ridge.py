@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifierCV, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 import shortts as st
-from shortts.tabular import _blas
+from shortts.tabular import _blas, _ridge_solvers
 from shortts.tabular._ridge import DEFAULT_ALPHAS
 
 SHAPES = [(2, 5), (3, 1), (30, 29), (30, 30), (40, 700), (300, 12)]
@@ -118,7 +118,7 @@ def test_bad_alphas_are_refused(alphas):
 
 def test_fits_hold_blas_to_one_thread_and_then_let_go():
     def counts():
-        return {library.get_num_threads() for library in _blas._libraries()}
+        return {found["num_threads"] for found in _blas._libraries().info()}
 
     def fit(seed):
         st.LOORidgeRegressor().fit(np.random.default_rng(seed).random((60, 80)), np.arange(60))
@@ -147,3 +147,14 @@ def test_a_frame_gives_what_its_array_does_and_keeps_its_columns_in_order(kind, 
     assert_allclose(use(fitted, frame(columns)), use(kind().fit(X, y), X))
     with pytest.raises(ValueError, match="same order"):
         use(fitted, frame(dict(reversed(columns.items()))))
+
+
+@pytest.mark.parametrize("width", [20, 700])
+def test_hundreds_of_classes_get_about_the_best_penalty(width, monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(600) % 200
+    X = rng.normal(size=(200, width))[y] + rng.normal(size=(600, width))
+    quick = st.LOORidgeClassifier().fit(X, y)
+    monkeypatch.setattr(_ridge_solvers, "_MANY_TARGETS", 1000)
+    exact = st.LOORidgeClassifier().fit(X, y)
+    assert exact.loo_errors_[quick.loo_errors_.argmin()] < 1.002 * exact.loo_errors_.min()
+    assert_allclose(quick.coef_, st.LOORidgeClassifier(alphas=quick.alpha_).fit(X, y).coef_)

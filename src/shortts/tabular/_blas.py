@@ -3,10 +3,8 @@
 import contextlib
 import functools
 import itertools
-import os
 import threading
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from shortts._runtime.batches import spans
 from shortts._typing import Array
 
 _TILE = 1000
+_limiting = threading.Lock()
 
 
 def product(left: Array, right: Array) -> Array:
@@ -25,40 +24,20 @@ def product(left: Array, right: Array) -> Array:
     return np.asarray(left, np.float64) @ right
 
 
-class _Hold:
-    """The process has one limit, so it is restored only when the last thread lets go."""
-
-    def __init__(self) -> None:
-        self.lock, self.depth = threading.Lock(), 0
-        self.counts: list[int] = []
-
-
-_hold = _Hold()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=partial(_Hold.__init__, _hold))
-
-
 @functools.cache
-def _libraries() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS threads meet thousands of times, and on a busy machine each costs a time slice."""
-    with _hold.lock:
-        if not _hold.depth:
-            _hold.counts = [library.get_num_threads() for library in _libraries()]
-            for library in _libraries():
-                library.set_num_threads(1)
-        _hold.depth += 1
-    try:
+    with contextlib.ExitStack() as stack:
+        # The process has one limit, so only the first to ask sets and restores it.
+        if _limiting.acquire(blocking=False):
+            stack.callback(_limiting.release)
+            stack.enter_context(_libraries().limit(limits=1))
         yield
-    finally:
-        with _hold.lock:
-            _hold.depth = max(_hold.depth - 1, 0)
-            for library, count in zip(_libraries(), _hold.counts * (not _hold.depth), strict=False):
-                library.set_num_threads(count)
 
 
 def add_products(total: Array, block: Array, n_jobs: int | None) -> None:

@@ -10,6 +10,8 @@ _LEAST_SLOPE = 1e-3
 # Classes count as balanced if the largest is under this many times the smallest.
 _BALANCED = 1.5
 _ROWS_FOR_OWN_SLOPE = 5
+# With many classes, a part of the rows is enough for these few numbers.
+_MOST_SCORES = 500_000
 
 
 class Calibration(NamedTuple):
@@ -55,6 +57,8 @@ def calibrate(scores: Array, labels: Array, evidence: Array, *, is_linear: bool)
         if is_linear and n_classes > 2 and counts.min() >= _ROWS_FOR_OWN_SLOPE:
             # A rare class's score moves in proportion to its share.
             slopes, offsets = [*slopes, rarity, 0 * shares], [*offsets, -rarity * shares, rarity]
+    rows = slice(None, None, -(-scores.size // _MOST_SCORES))
+    scores, labels, evidence = scores[rows], labels[rows], evidence[rows]
     terms = np.array(
         [slope * scores + offset for slope, offset in zip(slopes, offsets, strict=True)]
     )

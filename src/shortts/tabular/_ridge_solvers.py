@@ -3,7 +3,7 @@
 Weights, where given, are positive, and a row is left out with all of its weight.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from shortts.tabular._shifted_inverse import ShiftedInverse
 
 # The values in a block that should stay in the cache between its two uses.
 _CACHED = 2**17
+_MANY_TARGETS, _COMBINATIONS = 200, 16
 _REMEDY = "Fit on fewer rows, or ask the transformer for fewer features."
 
 
@@ -49,13 +50,30 @@ def solve(
     weights = np.ones(n_rows) if weights is None else weights
     scored = np.arange(n_rows) if scored is None else scored
     if n_rows > width:
-        return _solve_covariance(table, columns, targets, alphas, weights, folds, scored, n_jobs)
+        options = {"weights": weights, "folds": folds, "scored": scored, "n_jobs": n_jobs}
+        return _search(partial(_solve_covariance, table, columns, **options), targets, alphas)
     check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
     X = in_memory(table)
-    fit = solve_gram(gram_matrix(X, columns, n_jobs), targets, alphas, weights, folds)
+    gram = gram_matrix(X, columns, n_jobs)
+
+    def fit_gram(some: Array, alphas: Array) -> RidgeFit:
+        own = gram if some is targets else gram.copy("F")
+        return solve_gram(own, some, alphas, weights, folds)
+
+    fit = _search(fit_gram, targets, alphas)
     parts = spans(width, n_rows, 2 * _CACHED)
     coefficients = np.vstack([product(columns.apply(X, p).T, fit.coefficients) for p in parts])
     return fit._replace(coefficients=coefficients, loo_predictions=fit.loo_predictions[scored])
+
+
+def _search(fit: Callable[[Array, Array], RidgeFit], targets: Array, alphas: Array) -> RidgeFit:
+    """With hundreds of targets, the penalty is chosen on a few random combinations of them."""
+    n_targets = targets.shape[1]
+    if n_targets < _MANY_TARGETS or len(alphas) == 1:
+        return fit(targets, alphas)
+    signs = np.random.default_rng(0).choice([-1, 1], (n_targets, _COMBINATIONS))
+    trial = fit(product(targets, signs / n_targets**0.5), alphas)
+    return fit(targets, np.array([trial.alpha]))._replace(loo_errors=trial.loo_errors)
 
 
 def _best(
