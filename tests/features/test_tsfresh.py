@@ -53,5 +53,6 @@ def test_processes_give_the_serial_result(monkeypatch):
 
 
 def test_the_settings_of_tsfresh_are_taken():
+    pytest.importorskip("tsfresh")
     settings = {"mean": None, "quantile": [{"q": 0.5}]}
     assert st.TSFresh(features=settings).fit_transform([[1, 2, 6]]).tolist() == [[3, 2]]
