@@ -3,6 +3,7 @@
 import argparse
 import csv
 import importlib
+import os
 import pkgutil
 import secrets
 import statistics
@@ -41,6 +42,7 @@ def main():
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no suite is called {', '.join(unknown)}")
 
+    os.environ["POLARS_MAX_THREADS"] = "1"
     warnings.filterwarnings("ignore", module="aeon")
     print(f"Seed {options.seed}. Shapes are (series, channels, steps).")
     results = []

@@ -9,7 +9,7 @@ from shortts._runtime import dispatch
 from shortts._typing import Array
 from shortts.io._sorting import sort_events
 from shortts.io._times import as_ticks
-from shortts.panel import Packed, Sparse, counts_before, covered, ranks
+from shortts.panel import Packed, Sparse, counts_before, covered, pick, ranks
 
 
 class Events(NamedTuple):
@@ -19,12 +19,17 @@ class Events(NamedTuple):
     stops: Array  # and one past its last.
 
     @classmethod
-    def of(cls, series: Array, times: Array, rows: Array, wanted: Array) -> "Events":
-        """`series` and `times` are those of `rows`. Each sample sees all of its `wanted` series."""
+    def of(cls, series: Array, times: Array, rows: Array | None, wanted: Array) -> "Events":
+        """`series` and `times` are of `rows`, or of all. A sample sees its `wanted` series."""
         n_series = int(max(series.max(initial=0), wanted.max())) + 1
         order = sort_events(series, as_ticks(times)[0], n_series)
         bounds = counts_before(np.bincount(series, minlength=n_series))
-        return cls(rows[order], times[order], bounds[wanted], bounds[wanted + 1])
+        return cls(
+            order if rows is None else pick(rows, order),
+            pick(times, order),
+            bounds[wanted],
+            bounds[wanted + 1],
+        )
 
     def _until(self, limits: Array) -> Array:
         (times, limits), out = as_ticks(self.times, limits), np.empty(len(limits), np.int64)
@@ -52,7 +57,11 @@ class Events(NamedTuple):
 
     def last_times(self) -> Array:
         """Any time for a sample without events."""
-        return np.append(self.times, np.zeros(1, self.times.dtype))[self.stops - 1]
+        return (
+            self.times[self.stops - 1]
+            if len(self.times)
+            else np.zeros_like(self.stops, self.times.dtype)
+        )
 
     def is_new_time(self) -> Array:
         found = np.ones(len(self.times) + 1, bool)

@@ -161,7 +161,7 @@ class LongReader:
     def _events(self) -> Events:
         """The events that are seen. This also settles the grid, and where each series `ends`."""
         series, times, n_series = self.series.codes, self.times.values, len(self.series.first_rows)
-        rows, wanted = np.arange(len(series)), np.arange(n_series)
+        rows, wanted = None, np.arange(n_series)
         if self.has_samples:
             wanted = _samples.match_ids(
                 self.source, self.series, self.about, self.roles["id"], not self.is_serving

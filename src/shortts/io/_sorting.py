@@ -5,10 +5,10 @@ import numpy as np
 from shortts._typing import Array
 
 
-def sort_events(series: Array, times: Array, n_series: int) -> Array | slice:
+def sort_events(series: Array, times: Array, n_series: int) -> Array:
     """The rows in order. Times are int64 or float64, and rows with equal ones keep their order."""
     if not _falls(series, times).any():
-        return slice(None)
+        return np.arange(len(times))
     # Sorting numbers that carry their row in the low bits is several times quicker than argsort.
     row_bits = len(times).bit_length()
     time_bits = 63 - row_bits - n_series.bit_length()

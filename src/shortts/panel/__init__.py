@@ -11,6 +11,7 @@ from shortts.panel._columns import (
     is_blank,
     is_numeral,
     level_key,
+    pick,
     read_column,
 )
 from shortts.panel._convert import as_panel, read_series
@@ -76,6 +77,7 @@ __all__ = [
     "make_table",
     "names_rows",
     "numbers_rows",
+    "pick",
     "ranks",
     "read_column",
     "read_series",

@@ -8,7 +8,7 @@ from shortts._kernels.history import moments, ranks
 from shortts._kernels.history import table as slot
 from shortts._kernels.history.table import FROM, SPLIT, UNTIL
 from shortts._kernels.padding import count_below
-from shortts._kernels.simd import LANES64, inline, subroutine
+from shortts._kernels.simd import LANES64, inline
 from shortts._typing import Array
 
 STATISTIC, WINDOW, PARAMETER, COLUMN = range(4)
@@ -57,7 +57,19 @@ def _add(
         own = plan.level_lists[plan.level_starts[c] + int(value)] if has_levels else -1
 
 
-@subroutine
+@inline
+def _add_numbers(
+    clock: Array, values: Array, n_steps: int, end: int, lists: Array, fills: bool
+) -> int:
+    for t in range(n_steps):
+        if values[t] == values[t]:
+            if fills:
+                lists[0, np.uintp(end)], lists[1, np.uintp(end)] = clock[t], values[t]
+            end += 1
+    return end
+
+
+@inline
 def _sort_into_lists(
     series: Series, i: int, n_steps: int, plan: Plan, ends: Array, lists: Array, fills: bool
 ) -> None:
@@ -67,12 +79,16 @@ def _sort_into_lists(
         series.starts[i],
         series.clock[series.clock_starts[i] :],
     )
-    for t in range(n_steps):
+    has_times = plan.task_starts[n_channels] < plan.task_starts[n_channels + 1]
+    for t in range(n_steps * has_times):
         if t == 0 or clock[t] != clock[t - 1]:
             _add(plan, n_channels, clock[t], 0.0, ends, lists, fills)
     if series.stride:
         for c in range(n_channels):
             values = series.values[start + c * series.stride :]
+            if plan.level_starts[c] == plan.level_starts[c + 1]:
+                ends[c] = _add_numbers(clock, values, n_steps, ends[c], lists, fills)
+                continue
             for t in range(n_steps):
                 if not np.isnan(values[t]):
                     _add(plan, c, clock[t], values[t], ends, lists, fills)
@@ -124,7 +140,7 @@ def _of_ends(
     return values[stop - 1 - back] - (values[first] if statistic == slot.CHANGE else 0.0)
 
 
-@subroutine
+@inline
 def _describe(
     times: Array,
     values: Array,
@@ -211,7 +227,7 @@ def transform(series: Series, histories: Array, plan: Plan, out: Array) -> None:
         _describe_lists(lists, ends, series.cutoffs[i:stop], series.rows[i:stop], plan, room, out)
 
 
-@subroutine
+@inline
 def _describe_lists(
     lists: Array, ends: Array, cutoffs: Array, rows: Array, plan: Plan, room: Any, out: Array
 ) -> None:

@@ -53,7 +53,7 @@ def _merged(early: Array, late: Any, n_early: int, dx: float, dt: float) -> Any:
     )
 
 
-@subroutine
+@inline
 def fill_moments(
     times: Array, values: Array, bounds: Array, count: int, unit: float, parts: Array, table: Array
 ) -> None:

@@ -54,7 +54,7 @@ def read_histories(panel: Panel) -> tuple[Series, Array]:
         if panel.cutoffs is not None:
             cutoffs = _as_ticks(panel.cutoffs, origin)
         else:
-            cutoffs = np.append(clock, 0)[clock_starts + panel.extents - 1]
+            cutoffs = clock[clock_starts + panel.extents - 1] if len(clock) else 0.0 * lengths
         _refuse_falling(panel, clock)
     none = np.empty(0, np.int64)
     if isinstance(storage, Sparse):
