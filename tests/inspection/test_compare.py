@@ -8,8 +8,17 @@ import pytest
 from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.metrics import f1_score, make_scorer, recall_score
+from sklearn.model_selection import (
+    KFold,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_predict,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -54,6 +63,106 @@ def test_scores_are_scikit_learns():
     assert row.fold_scores == pytest.approx(expected)
     assert (row.score, row.std) == pytest.approx((expected.mean(), expected.std(ddof=1)))
     assert not hasattr(model, "coef_")
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    [
+        ["neg_brier_score", "accuracy", "roc_auc"],
+        {"<F>": make_scorer(f1_score), "loss": "neg_log_loss"},
+        lambda model, X, y: {"right": model.score(X, y), "size": len(model)},
+    ],
+)
+def test_several_scores_are_scikit_learns_and_the_first_ranks(scoring):
+    (X, y), model = signal(), make_pipeline(LogisticRegression())
+    expected = cross_validate(model, X, y, cv=KFold(3), scoring=scoring)
+    expected = {k.removeprefix("test_"): v.mean() for k, v in expected.items() if "test_" in k}
+    result = st.compare(X, y, {"a": model}, cv=KFold(3), scoring=scoring)
+    assert result["a"].scores == pytest.approx(expected)
+    assert (result.scoring, result["a"].score) == pytest.approx(next(iter(expected.items())))
+    assert result.to_pandas().loc["a", list(expected)].to_dict() == pytest.approx(expected)
+    for name, value in expected.items():
+        assert name in repr(result)
+        assert f">{value:.3f}<" in result._repr_html_()
+    assert "<F>" not in result._repr_html_()
+
+
+def test_scores_without_names_stay_apart():
+    scoring = [make_scorer(f1_score), make_scorer(recall_score)]
+    assert list(st.compare(*signal(), [ridge()], scoring=scoring).rows[0].scores) == [
+        "score",
+        "score_2",
+    ]
+
+
+def test_the_default_scores():
+    (X, y), cv = signal(), KFold(3)
+    result = st.compare(X, y, {"a": LogisticRegression(), "b": RidgeClassifier()}, cv=cv)
+    loss = cross_val_score(LogisticRegression(), X, y, cv=cv, scoring="neg_log_loss").mean()
+    assert result["a"].scores == pytest.approx(
+        {"accuracy": result["a"].score, "neg_log_loss": loss}
+    )
+    assert np.isnan(result["b"].scores["neg_log_loss"])
+    assert "nan" not in repr(result)
+    assert list(st.compare(X, y, [RidgeClassifier()]).rows[0].scores) == ["accuracy"]
+    assert list(st.compare(X, X[:, 0], [Ridge()]).rows[0].scores) == [
+        "r2",
+        "neg_mean_absolute_error",
+    ]
+
+
+def test_only_the_first_score_can_fail_a_candidate():
+    scoring, candidates = ["accuracy", "neg_log_loss"], {"a": RidgeClassifier()}
+    result = st.compare(*signal(), candidates, scoring=scoring)
+    assert result.best_name == "a"
+    assert "a has no neg_log_loss. AttributeError" in repr(result)
+    result = st.compare(*signal(), candidates, scoring=scoring[::-1])
+    assert "predict_proba" in result["a"].error
+    assert list(result.predictions) == ["baseline"]
+
+
+def test_each_method_predicts_once_a_fold():
+    calls = []
+
+    class Counting(LogisticRegression):
+        def predict(self, X):
+            calls.append("predict")
+            return super().predict(X)
+
+        def predict_proba(self, X):
+            calls.append("predict_proba")
+            return super().predict_proba(X)
+
+    scoring = ["accuracy", "f1", "neg_log_loss", "neg_brier_score", lambda m, X, y: m.score(X, y)]
+    st.compare(*signal(), [Counting()], cv=3, scoring=scoring)
+    assert calls == ["predict", "predict_proba"] * 3
+
+
+def test_out_of_fold_predictions_are_scikit_learns():
+    (X, y), cv = signal(), KFold(3, shuffle=True, random_state=0)
+    y, models = np.array(["yes", "no"])[y], {"a": LogisticRegression(), "b": RidgeClassifier()}
+    result = st.compare(X, y, models, cv=cv)
+    expected = cross_val_predict(models["a"], X, y, cv=cv, method="predict_proba")
+    assert result.predictions["a"] == pytest.approx(expected)
+    assert list(result.predictions["b"]) == list(cross_val_predict(models["b"], X, y, cv=cv))
+    assert (list(result.classes), list(result.y)) == (["no", "yes"], list(y))
+    for y in (X[:, 0], X[:, :2]):
+        result = st.compare(X, y, [Ridge()], cv=cv)
+        assert result.predictions["Ridge"] == pytest.approx(cross_val_predict(Ridge(), X, y, cv=cv))
+        assert result.classes is None
+
+
+def test_rows_that_are_tested_never_or_twice_and_a_class_that_a_fold_lacks():
+    X, y = signal()
+    y[-1] = -1
+    found = st.compare(X, y, {"a": LogisticRegression()}, cv=TimeSeriesSplit(2)).predictions["a"]
+    assert np.isnan(found[:20]).all()
+    assert (found[20:, 0] == 0).all()
+    assert found[20:].sum(axis=1) == pytest.approx(1)
+    y, folds = X[:, 0], list(RepeatedKFold(n_splits=2, n_repeats=2, random_state=0).split(X))
+    each = [cross_val_predict(Ridge(), X, y, cv=cv) for cv in (folds[:2], folds[2:])]
+    found = st.compare(X, y, [Ridge()], cv=folds).predictions["Ridge"]
+    assert found == pytest.approx(np.mean(each, axis=0))
 
 
 def test_random_labels_score_at_chance():

@@ -1,28 +1,24 @@
 """Cross-validating representations side by side."""
 
-import contextlib
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.model_selection import cross_validate
-from sklearn.pipeline import Pipeline
-from sklearn.utils import assert_all_finite, resample
+from sklearn.base import clone
+from sklearn.utils import assert_all_finite
 
 from shortts._base.targets import TASKS, holds_classes
 from shortts._options import check_choice, check_flag, make_rng
 from shortts._typing import Array, Seed, SeriesLike
-from shortts.inspection._candidates import has_transformers, make_pipelines
+from shortts.inspection._candidates import BASELINE, has_transformers, make_pipelines
 from shortts.inspection._comparison import Comparison, Row
-from shortts.inspection._features import SAMPLE_SIZE, TableHealth
 from shortts.inspection._folds import make_folds, split_windows
 from shortts.inspection._inputs import series_of, target_for
 from shortts.inspection._jobs import run_jobs
-from shortts.inspection._report import describe_error
-from shortts.inspection._scoring import read_scoring
+from shortts.inspection._scoring import further_scores, read_scoring
+from shortts.inspection._trials import Contest, Trial, out_of_fold, run_trial
 from shortts.panel import refuse_target_column
 from shortts.windows import Windows
 
@@ -67,8 +63,11 @@ def compare(
     groups : array-like of shape (n_series,), optional
         Series of one group, such as a patient or a recording, stay on one side of every fold.
         The default is the ids of X.
-    scoring : str or callable, optional
-        One scikit-learn score; higher is better. The default is accuracy, or R².
+    scoring : str, callable, or a list or dict of those, optional
+        Scikit-learn scores, for which higher is better. The first ranks the candidates, and the
+        others are shown beside it. The default for classes is accuracy, or the area under the ROC
+        curve if one class is twice as large as another, and then the log-loss of those candidates
+        that have probabilities. For numbers it is R², and then the mean absolute error.
     refit : bool, default=True
         Whether to fit the best candidate on all the data.
     progress : bool, default=True
@@ -101,24 +100,36 @@ def compare(
     panel = series_of(X)
     refuse_target_column(X, y)
     y = target_for(y, panel)
-    classes = holds_classes(y, check_choice("task", task, TASKS))
-    task = "classification" if classes else "regression"
-    _check_task(y, classes)
-    score_name, scorer = next(iter(read_scoring(scoring, y, task).items()))
-    seed = _seed(random_state)
+    has_classes = holds_classes(y, check_choice("task", task, TASKS))
+    task = "classification" if has_classes else "regression"
+    _check_task(y, has_classes)
+    scorers, seed = read_scoring(scoring, y, task), _seed(random_state)
     pipelines = make_pipelines(candidates, panel, task, seed)
-    folds = make_folds(cv, panel, X, y, groups, classes=classes, seed=seed)
+    if scoring is None:
+        scorers |= further_scores(task, [pipelines[name] for name in pipelines.keys() - {BASELINE}])
+    folds = make_folds(cv, panel, X, y, groups, classes=has_classes, seed=seed)
 
-    jobs = [
-        (pipeline, X, y, fold, scorer, classes, fold is folds[0])
-        for fold in folds
-        for pipeline in pipelines.values()
-    ]
-    trials = run_jobs(_try, jobs, title="compare", n_jobs=n_jobs, progress=progress)
-    rows = [_summarize(name, trials[i :: len(pipelines)]) for i, name in enumerate(pipelines)]
-    ranked = _rank(rows, float(np.mean([len(test) / max(len(train), 1) for train, test in folds])))
-    best = clone(pipelines[ranked[0].name])
-    return Comparison(ranked, best.fit(X, y) if refit else best, pipelines, score_name, task)
+    contest = Contest(X, y, task, np.unique(y) if has_classes else None, scorers)
+    jobs = [(one, contest, fold, fold is folds[0]) for fold in folds for one in pipelines.values()]
+    done = run_jobs(run_trial, jobs, title="compare", n_jobs=n_jobs, progress=progress)
+    trials = {name: done[i :: len(pipelines)] for i, name in enumerate(pipelines)}
+    test_ratio = float(np.mean([len(test) / max(len(train), 1) for train, test in folds]))
+    rows = _rank([_summarize(name, own) for name, own in trials.items()], test_ratio)
+    best = clone(pipelines[rows[0].name])
+    return Comparison(
+        rows=rows,
+        best_pipeline=best.fit(X, y) if refit else best,
+        pipelines=pipelines,
+        scoring=next(iter(rows[0].scores)),
+        task=task,
+        predictions={
+            row.name: out_of_fold(trials[row.name], [test for _, test in folds], len(y))
+            for row in rows
+            if all(trial.predictions is not None for trial in trials[row.name])
+        },
+        y=y.copy(),
+        classes=contest.classes,
+    )
 
 
 def _open_windows(windows: Windows, y: Any, candidates: Any, cv: Any, groups: Any) -> Any:
@@ -155,45 +166,11 @@ def _seed(random_state: Seed) -> int:
     return int(random_state) if is_usable else drawn  # type: ignore[arg-type]
 
 
-class _Trial(NamedTuple):
-    score: float = np.nan
-    seconds: float = np.nan
-    health: TableHealth | None = None
-    error: str | None = None
-
-
-def _try(
-    pipeline: Any, X: SeriesLike, y: Array, fold: Any, scorer: Any, classes: bool, inspect: bool
-) -> _Trial:
-    """Fit and score one candidate on one fold."""
-    try:
-        if is_regressor(pipeline) if classes else is_classifier(pipeline):
-            other = "regression" if classes else "classification"
-            return _Trial(error=f'It is a model for {other}. If y suits it, pass task="{other}".')
-        options = {"error_score": "raise", "return_estimator": True, "n_jobs": 1}
-        result = cross_validate(pipeline, X, y, cv=[fold], scoring=scorer, **options)
-        score = float(result["test_score"][0])
-    except Exception as error:
-        return _Trial(error=describe_error(error))
-    if not np.isfinite(score):
-        return _Trial(error=f"A fold's score is {score}. Use larger folds or another scoring.")
-    seconds = float(result["fit_time"][0] + result["score_time"][0])
-    return _Trial(score, seconds, _inspect(result["estimator"][0], X, len(y)) if inspect else None)
-
-
-def _inspect(fitted: Any, X: SeriesLike, n_series: int) -> TableHealth | None:
-    if isinstance(fitted, Pipeline) and len(fitted) > 1:
-        sample = resample(X, replace=False, n_samples=min(n_series, SAMPLE_SIZE), random_state=0)
-        # The steps may hand the model something other than numbers, which is their business.
-        with contextlib.suppress(TypeError, ValueError):
-            return TableHealth.of(fitted[:-1].transform(sample))
-    return None
-
-
-def _summarize(name: str, trials: list[_Trial]) -> Row:
+def _summarize(name: str, trials: list[Trial]) -> Row:
     if errors := [trial.error for trial in trials if trial.error]:
         return Row(name, error=errors[0])
-    scores, health = tuple(trial.score for trial in trials), trials[0].health
+    by_name = {k: tuple(trial.scores.get(k, np.nan) for trial in trials) for k in trials[0].scores}
+    scores, health = next(iter(by_name.values())), trials[0].health
     return Row(
         name,
         score=float(np.mean(scores)),
@@ -201,6 +178,8 @@ def _summarize(name: str, trials: list[_Trial]) -> Row:
         # The median leaves out the compilation in a first fold.
         seconds=float(np.median([trial.seconds for trial in trials])),
         fold_scores=scores,
+        scores={key: float(np.mean(values)) for key, values in by_name.items()},
+        score_errors={key: why for trial in trials for key, why in trial.score_errors.items()},
         **(health._asdict() if health else {}),
     )
 

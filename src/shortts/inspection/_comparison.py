@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from shortts._typing import Array
 from shortts.inspection._candidates import BASELINE
 from shortts.inspection._report import Note, Report, TextTable, count, number_format, percent
 
@@ -23,6 +24,8 @@ class Row:
     constant_share: float | None = None
     fold_scores: tuple[float, ...] = ()
     error: str | None = None
+    scores: dict[str, float] = field(default_factory=dict, hash=False)
+    score_errors: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +38,11 @@ class Comparison(Report):
         From the best to the worst, then those that failed. Each has these fields.
 
         - ``name``
-        - ``score``, ``std``, ``fold_scores``: the mean and deviation over folds, and each fold's.
+        - ``score``, ``std``, ``fold_scores``: the first score's mean and deviation over folds, and
+          each fold's.
+        - ``scores``: the mean of every score, by name. NaN for one that the candidate cannot give,
+          such as the log-loss without probabilities. If that raised an error, ``score_errors`` has
+          it, by name.
         - ``within_noise``: whether chance could explain its gap to the best. None with one fold.
         - ``seconds``: the median time to fit and score a fold.
         - ``width``, ``nan_share``, ``constant_share``: the columns that reach the model, the share
@@ -43,11 +50,24 @@ class Comparison(Report):
           candidate is a transformer or a Pipeline.
         - ``error``: why it failed, or None.
     best_name : str
+        The name of the first row.
     best_pipeline : estimator
         That row's estimator, fitted on all the data unless ``refit=False``.
     pipelines : dict
         Each row's estimator, unfitted.
-    scoring, task : str
+    scoring : str
+        The name of the score that ranks the rows.
+    task : str
+        The task that was given, or that y showed.
+    predictions : dict
+        By name, what each candidate that did not fail predicted for the series that it was not
+        fitted on: probabilities of shape (n_series, n_classes) if it has them, and otherwise what
+        `predict` gave. A series that no fold tests has NaN. One that several test has the mean, or
+        the last label.
+    y : ndarray of shape (n_series,) or (n_series, n_targets)
+        What was to be predicted.
+    classes : ndarray of shape (n_classes,), or None
+        The class of each column of probabilities. None unless the task is classification.
     """
 
     rows: tuple[Row, ...]
@@ -55,6 +75,9 @@ class Comparison(Report):
     pipelines: dict[str, Any]
     scoring: str
     task: str
+    predictions: dict[str, Array]
+    y: Array
+    classes: Array | None
 
     @property
     def best_name(self) -> str:
@@ -70,33 +93,57 @@ class Comparison(Report):
         return {row.name: row for row in self.rows}[name]
 
     def to_pandas(self) -> Any:
-        """The rows as a pandas DataFrame, indexed by name."""
+        """The rows as a data frame.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (n_candidates, n_columns)
+            Indexed by name. It has the fields of the rows, and then a column for each score.
+        """
         import pandas as pd
 
-        return pd.DataFrame(map(asdict, self.rows)).set_index("name")
+        frame = pd.DataFrame(map(asdict, self.rows)).set_index("name")
+        scores = pd.DataFrame(frame.pop("scores").tolist(), frame.index)
+        return frame.drop(columns="score_errors").join(scores, rsuffix="_2")
 
     def _parts(self) -> Iterator[TextTable | Note]:
         folds = count(len(self.rows[0].fold_scores), "fold")
         yield Note(f"Best: {self.best_name}.", f"{self.task.capitalize()}, {folds}.")
-        style = number_format(row.score for row in self.rows if row.error is None)
-        header = ["candidate", self.scoring, "std", "gap to best", "seconds", "width", "NaN"]
-        cells = [self._cells(row, style) for row in self.rows]
-        yield TextTable([*header, "constant"], cells, "<>><>>>>")
+        styles = {
+            name: number_format(filter(math.isfinite, (row.scores.get(name, 0) for row in self)))
+            for name in self.rows[0].scores
+        }
+        first, *others = styles
+        header = ["candidate", first, "std", "gap to best", *others]
+        header += ["seconds", "width", "NaN", "constant"]
+        cells = [
+            [row.name, "failed", *[""] * len(header[2:])] if row.error else self._cells(row, styles)
+            for row in self.rows
+        ]
+        yield TextTable(header, cells, "<>><".ljust(len(header), ">"))
         if self[BASELINE].within_noise and sum(not row.error for row in self.rows) > 1:
             yield Note("No candidate clearly beats the baseline,", "which ignores the series.")
-        yield from (Note(f"{row.name} failed.", row.error) for row in self.rows if row.error)
+        for row in self.rows:
+            yield from (Note(f"{row.name} has no {k}.", why) for k, why in row.score_errors.items())
+            if row.error:
+                yield Note(f"{row.name} failed.", row.error)
 
-    def _cells(self, row: Row, style: str) -> list[str]:
-        if row.error:
-            return [row.name, "failed", *[""] * 6]
+    def _cells(self, row: Row, styles: dict[str, str]) -> list[str]:
+        style = styles[self.scoring]
+        score, *others = (_number(row.scores.get(k, math.nan), styles[k]) for k in styles)
         gap = format(self.rows[0].score - row.score, style) + " (noise)" * bool(row.within_noise)
         shares = (row.nan_share, row.constant_share)
         return [
             row.name,
-            format(row.score, style),
-            "" if math.isnan(row.std) else format(row.std, style),
+            score,
+            _number(row.std, style),
             "best" if row is self.rows[0] else gap,
+            *others,
             f"{row.seconds:.2f}",
             "" if row.width is None else f"{row.width:,}",
             *("" if share is None else percent(share) for share in shares),
         ]
+
+
+def _number(value: float, style: str) -> str:
+    return "" if math.isnan(value) else format(value, style)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import get_scorer, roc_auc_score
 
+from shortts._base.names import make_unique
 from shortts._typing import Array
+from shortts.inspection._predictions import probabilities
 
 # With a class this many times as large as another, always guessing it has a high accuracy.
 _UNBALANCED = 2
@@ -22,6 +24,23 @@ def roc_auc(model: Any, X: Any, y: Array) -> float:
     return float(np.mean(areas or 0.5))
 
 
+def neg_log_loss(model: Any, X: Any, y: Array) -> float:
+    """As scikit-learn's, but a fold may lack a class, and a model its probabilities."""
+    if not hasattr(model, "predict_proba"):
+        return np.nan
+    classes = np.union1d(model.classes_, y)
+    given = probabilities(model, X, classes)[np.arange(len(y)), np.searchsorted(classes, y)]
+    return float(np.log(given.clip(np.finfo(float).eps)).mean())
+
+
+def further_scores(task: str, models: list[Any]) -> dict[str, Any]:
+    """The scores that stand beside the default one."""
+    if task == "regression":
+        return {"neg_mean_absolute_error": get_scorer("neg_mean_absolute_error")}
+    has_probabilities = any(hasattr(model, "predict_proba") for model in models)
+    return {"neg_log_loss": neg_log_loss} if has_probabilities else {}
+
+
 def read_scoring(scoring: Any, y: Array, task: str) -> dict[str, Any]:
     """Each scorer by its name. The first is the one to rank by."""
     if scoring is None:
@@ -31,7 +50,8 @@ def read_scoring(scoring: Any, y: Array, task: str) -> dict[str, Any]:
         scoring = "accuracy" if task == "classification" else "r2"
     if not isinstance(scoring, Mapping):
         listed = scoring if isinstance(scoring, list | tuple) else [scoring]
-        scoring = {x if isinstance(x, str) else getattr(x, "__name__", "score"): x for x in listed}
+        names = (x if isinstance(x, str) else getattr(x, "__name__", "score") for x in listed)
+        scoring = dict(zip(make_unique(names), listed, strict=True))
     if not scoring or not all(isinstance(x, str) or callable(x) for x in scoring.values()):
         raise ValueError(
             "scoring must be the name of a scikit-learn score, a function of (estimator, X, y), or "

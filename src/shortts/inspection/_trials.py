@@ -1,0 +1,109 @@
+"""Fitting and scoring one candidate on one fold."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import Pipeline
+from sklearn.utils import resample
+
+from shortts._typing import Array, SeriesLike
+from shortts.inspection._features import SAMPLE_SIZE, TableHealth
+from shortts.inspection._predictions import predicting_once, probabilities
+from shortts.inspection._report import describe_error
+
+
+class Trial(NamedTuple):
+    scores: Mapping[str, float] = {}  # The first is the one to rank by.
+    score_errors: Mapping[str, str] = {}
+    predictions: Array | None = None
+    are_labels: bool = False
+    seconds: float = np.nan
+    health: TableHealth | None = None
+    error: str | None = None
+
+
+class Contest(NamedTuple):
+    """What all the trials of a comparison share."""
+
+    X: SeriesLike
+    y: Array
+    task: str
+    classes: Array | None
+    scorers: dict[str, Any]
+
+
+def run_trial(pipeline: Any, contest: Contest, fold: Any, inspect: bool) -> Trial:
+    X, y, trials = contest.X, contest.y, []
+
+    def test(model: Any, X: Any, y: Array) -> float:
+        trials.append(_test(predicting_once(model, X), contest._replace(X=X, y=y)))
+        return 0
+
+    try:
+        if (own := _task_of(pipeline)) not in (None, contest.task):
+            return Trial(error=f'It is a model for {own}. If y suits it, pass task="{own}".')
+        options = {"error_score": "raise", "return_estimator": True, "n_jobs": 1}
+        result = cross_validate(pipeline, X, y, cv=[fold], scoring=test, **options)
+        score = next(iter(trials[0].scores.values()))
+    except Exception as error:
+        return Trial(error=describe_error(error))
+    if not np.isfinite(score):
+        return Trial(error=f"A fold's score is {score}. Use larger folds or another scoring.")
+    return trials[0]._replace(
+        seconds=float(result["fit_time"][0] + result["score_time"][0]),
+        health=_inspect(result["estimator"][0], X, len(y)) if inspect else None,
+    )
+
+
+def _task_of(model: Any) -> str | None:
+    return (
+        "classification" if is_classifier(model) else "regression" if is_regressor(model) else None
+    )
+
+
+def _test(model: Any, fold: Contest) -> Trial:
+    """Only the first score, which ranks, can fail the candidate."""
+    scores: dict[str, float] = {}
+    errors = {}
+    for name, scorer in fold.scorers.items():
+        try:
+            found = scorer(model, fold.X, fold.y)
+            named = found if isinstance(found, Mapping) else {name: found}
+            scores.update({str(key): float(value) for key, value in named.items()})
+        except Exception as error:
+            if not scores:
+                raise
+            scores[name], errors[name] = np.nan, describe_error(error)
+    with contextlib.suppress(Exception):
+        if fold.classes is not None and hasattr(model, "predict_proba"):
+            return Trial(scores, errors, probabilities(model, fold.X, fold.classes))
+        predictions = np.reshape(np.asarray(model.predict(fold.X)), fold.y.shape)
+        return Trial(scores, errors, predictions, are_labels=fold.classes is not None)
+    return Trial(scores, errors)
+
+
+def _inspect(fitted: Any, X: SeriesLike, n_series: int) -> TableHealth | None:
+    if isinstance(fitted, Pipeline) and len(fitted) > 1:
+        sample = resample(X, replace=False, n_samples=min(n_series, SAMPLE_SIZE), random_state=0)
+        # The steps may hand the model something other than numbers, which is their business.
+        with contextlib.suppress(TypeError, ValueError):
+            return TableHealth.of(fitted[:-1].transform(sample))
+    return None
+
+
+def out_of_fold(trials: list[Trial], tests: list[Array], n_rows: int) -> Array:
+    """Each row's mean prediction, or its last label, and NaN if it was never tested."""
+    values = np.concatenate([np.asarray(trial.predictions) for trial in trials])
+    rows = np.concatenate([np.arange(n_rows)[test] for test in tests])
+    kind = np.float64 if values.dtype.kind in "fiub" else object
+    found = np.full((n_rows, *values.shape[1:]), np.nan, kind)
+    if trials[0].are_labels or kind is object:
+        found[rows] = values
+    else:
+        found[rows] = 0
+        np.add.at(found, rows, (values.T / np.bincount(rows)[rows]).T)
+    return found
