@@ -52,14 +52,18 @@ def class_weights(class_weight: Any, classes: Array, labels: Array, weights: Arr
     )
 
 
-def weight_option(estimator: Any, weights: Any) -> dict[str, Any]:
+def final_step(estimator: Any) -> Any:
+    return final_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def weight_option(estimator: Any, weights: Any, option: str = "sample_weight") -> dict[str, Any]:
     """The option that brings sample weights to an estimator's `fit`, or to its last step."""
     if weights is None:
         return {}
     if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
         name, model = estimator.steps[-1]
-        return {f"{name}__{key}": weights for key in weight_option(model, weights)}
-    return {"sample_weight": weights}
+        return {f"{name}__{key}": weights for key in weight_option(model, weights, option)}
+    return {option: weights}
 
 
 def paired_groups(X: Any, y: Any, sample_weight: Any, groups: Any) -> Any:

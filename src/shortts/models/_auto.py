@@ -1,7 +1,8 @@
 """Models that choose and blend representations by themselves."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from shortts._base.weights import paired_groups
 from shortts._runtime.batches import LazyTable, for_each_row, map_chunks, spans
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.models._batched import features_of, series_counter
+from shortts.models._extras import check_extras, class_scores, fit_extra, run_extra
 from shortts.models._recipes import RECORDS, Recipe, recipe_for, union_of
 from shortts.panel import Panel, ScoresPairs, as_panel
 from shortts.tabular import (
@@ -22,6 +24,7 @@ from shortts.tabular import (
     EnsembleRegressor,
     Pair,
     Problem,
+    Scores,
     State,
     fingerprints,
     one_blas_thread,
@@ -39,6 +42,9 @@ def _fingerprints(X: SeriesLike, recipe: Recipe) -> Array:
 
 class _Auto(Ensemble, SeriesPredictor):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+    # Models that were stored without these have none.
+    extra_estimators: Sequence[Any] | None = None
+    extra_members_: Mapping[str, State] = MappingProxyType({})
     verbose: bool
 
     @whole_fit
@@ -48,6 +54,7 @@ class _Auto(Ensemble, SeriesPredictor):
         A weight of 2 counts as a repeated series. Series of one group stay on one side of every
         fold.
         """
+        extras = check_extras(self.extra_estimators, self, sample_weight is not None)
         X = read_once(self, X)
         groups = paired_groups(X, y, sample_weight, groups)
         panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
@@ -58,9 +65,16 @@ class _Auto(Ensemble, SeriesPredictor):
         rows = problem.rows
         X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]
         places = np.arange(len(rows)) if isinstance(X, Panel) else np.argsort(np.argsort(rows))
+        problem, n_axes = problem._replace(rows=places), len(panel._source.shape or ())
+        # These come first, as they may refuse the data, and they use BLAS as they see fit.
+        others = [
+            fit_extra(name, estimator, X, y[rows], problem, n_axes, self._extra_scores)
+            for name, estimator in extras.items()
+        ]
         with series_counter(self.verbose) as progress, one_blas_thread():
             pairs = self._pairs(X, recipe, problem, progress)
-            self.members_ = self._fit_members(pairs, problem._replace(rows=places))
+            self.members_ = self._fit_members(pairs, problem, others)
+        self.extra_members_ = {s.key: s.state for s in others if self.weights_[s.key]}
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
         return self
@@ -95,6 +109,15 @@ class _Auto(Ensemble, SeriesPredictor):
         for name, features in self.representations_.items():
             if self.members_[name]:
                 yield name, features.transform(X), self.members_[name]
+
+    def _member_scores(self, X: Panel) -> Iterator[Scores]:
+        yield from super()._member_scores(X)
+        for name, state in self.extra_members_.items():
+            yield run_extra(name, state, X, self._extra_scores)
+
+    def _extra_scores(self, model: Any, X: Any) -> Array:
+        """What a fitted extra estimator says of X, in the terms of the other members."""
+        raise NotImplementedError
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)
@@ -143,15 +166,20 @@ class AutoClassifier(ScoresPairs, EnsembleClassifier, _Auto):
     def __init__(
         self,
         *,
+        extra_estimators: Sequence[Any] | None = None,
         class_weight: Any = None,
         verbose: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self.class_weight = class_weight
+        self.extra_estimators = extra_estimators
         self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _extra_scores(self, model: Any, X: Any) -> Array:
+        return class_scores(model, X, self.classes_)
 
 
 class AutoRegressor(ScoresPairs, EnsembleRegressor, _Auto):
@@ -178,8 +206,18 @@ class AutoRegressor(ScoresPairs, EnsembleRegressor, _Auto):
     """
 
     def __init__(
-        self, *, verbose: bool = False, random_state: Seed = None, n_jobs: int | None = None
+        self,
+        *,
+        extra_estimators: Sequence[Any] | None = None,
+        verbose: bool = False,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
     ) -> None:
+        self.extra_estimators = extra_estimators
         self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _extra_scores(self, model: Any, X: Any) -> Array:
+        found = np.reshape(model.predict(X), (len(X), self.target_mean_.size))
+        return (found - self.target_mean_) / self.target_scale_

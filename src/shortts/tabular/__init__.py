@@ -3,7 +3,9 @@
 from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor, Pair
+from shortts.tabular._ensemble import Ensemble, Pair
+from shortts.tabular._ensemble_classifier import EnsembleClassifier
+from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import Problem, State
@@ -11,6 +13,7 @@ from shortts.tabular._repeats import fingerprints
 from shortts.tabular._ridge import DEFAULT_ALPHAS, LOORidgeClassifier, LOORidgeRegressor
 from shortts.tabular._ridge_solvers import gram_matrix, solve, solve_gram
 from shortts.tabular._sparse_scaler import SparseScaler
+from shortts.tabular._table_members import Scores
 from shortts.tabular._table_scaler import TableScaler
 
 __all__ = [
@@ -26,6 +29,7 @@ __all__ = [
     "LOORidgeRegressor",
     "Pair",
     "Problem",
+    "Scores",
     "SparseScaler",
     "State",
     "TableScaler",

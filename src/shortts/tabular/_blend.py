@@ -13,7 +13,9 @@ from shortts._runtime.batches import BLOCK_SIZE, for_each_row, spans
 from shortts._typing import Array, Seed
 from shortts.panel import ScoresPairs
 from shortts.tabular._blas import one_blas_thread
-from shortts.tabular._ensemble import Ensemble, EnsembleClassifier, EnsembleRegressor
+from shortts.tabular._ensemble import Ensemble
+from shortts.tabular._ensemble_classifier import EnsembleClassifier
+from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._problem import State

@@ -86,6 +86,13 @@ class Problem(NamedTuple):
         rng = np.random.default_rng([self.seed, repeat])
         return make_folds(self._units(), self.labels, n_folds, rng)
 
+    def held_out(self, n_folds: int) -> list[Array]:
+        """For each of a member's models, a mask of the validation rows that it must not see."""
+        if self.n_validation < len(self.rows):
+            return [np.arange(len(self.rows)) < self.n_validation]
+        folds = self.folds(n_folds)
+        return [folds == fold for fold in range(folds.max() + 1)]
+
     def ridge_folds(self) -> Array | None:
         return ridge_folds(self.units, self.labels, np.random.default_rng(self.seed))
 

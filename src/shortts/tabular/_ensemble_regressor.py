@@ -1,0 +1,72 @@
+"""The ensemble for continuous targets, which may follow a trend beyond its training range."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+
+from shortts._base.targets import read_continuous, wild_targets
+from shortts._typing import Array
+from shortts.tabular._columns import ColumnScale
+from shortts.tabular._ensemble import Ensemble
+from shortts.tabular._problem import Problem
+
+_TREND_SLACK, _LEAST_TREND = 1.15, 1e-6
+
+
+class EnsembleRegressor(RegressorMixin, Ensemble):
+    # The member that takes over beyond its training range, and the ends of that range.
+    extrapolation_: tuple[str, Array, Array] | None = None
+
+    def _tame(self, y: Array, weights: Array) -> Array:
+        return weights * ~wild_targets(read_continuous(y))
+
+    def _let_extrapolate(
+        self, keys: list[str], weights: Array, predictions: Array, validation: Problem
+    ) -> Array:
+        """A line is followed beyond the data only if it fits them about as well as the blend."""
+
+        def error(scores: Any) -> float:
+            return float(np.mean(validation.weights[:, None] * (scores - validation.targets) ** 2))
+
+        blended = error(np.einsum("m,mnk->nk", weights / weights.sum(), predictions))
+        for m in (m for m, key in enumerate(keys) if key.endswith("trend")):
+            if error(predictions[m]) < min(_TREND_SLACK * blended + 0.01, 0.7 * error(0)):
+                low, high = np.quantile(predictions[m], [0.005, 0.995], axis=0)
+                self.extrapolation_ = keys[m], low, high
+                weights[m] = max(weights[m], _LEAST_TREND)
+        return weights
+
+    def _blend(self, scores: dict[str, Array]) -> Array:
+        blended = super()._blend(scores)
+        if self.extrapolation_ is None:
+            return blended
+        key, low, high = self.extrapolation_
+        beyond = np.maximum(scores[key] - high, low - scores[key]) / np.maximum(high - low, 1e-12)
+        return blended + (10 * beyond).clip(0, 1) * (scores[key] - blended)
+
+    def _encode(self, y: Array, weights: Array) -> tuple[Array, None, Array]:
+        y = read_continuous(y)
+        columns = ColumnScale.of(y.reshape(len(y), -1))
+        self.target_mean_ = columns.mean.reshape(y.shape[1:])
+        self.target_scale_ = columns.scale.reshape(y.shape[1:])
+        return columns.apply(y.reshape(len(y), -1)), None, weights
+
+    def _calibrate(self, out_of_fold: Array, validation: Problem) -> Array:
+        return self._in_target_units(out_of_fold)
+
+    def _in_target_units(self, scores: Array) -> Array:
+        return scores.reshape(-1, *self.target_mean_.shape) * self.target_scale_ + self.target_mean_
+
+    def _targets(self, X: Any) -> Array:
+        return self._in_target_units(self._scores(X))
+
+    def predict(self, X: Any) -> Array:
+        """The predicted targets."""
+        return self._predict_with(self._targets, X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

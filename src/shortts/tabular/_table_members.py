@@ -1,0 +1,79 @@
+"""Fitting and running the members that read one table, which share its scaled copy."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shortts._runtime.batches import BLOCK_SIZE, Table, spans
+from shortts._typing import Array
+from shortts.tabular import _robust_scaling
+from shortts.tabular._members import MEMBERS, WIDE, choose_members
+from shortts.tabular._problem import Problem, State
+
+# The scaled table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
+_MAX_SCALED_VALUES, _FEWEST_SCALED = 3 * 10**8, 4000
+
+
+class Scores(NamedTuple):
+    """What one member says of some rows."""
+
+    key: str  # As in `weights_`.
+    state: State
+    values: Array
+    are_probabilities: bool
+
+
+def member_key(table: str, member: str) -> str:
+    return f"{table}: {member}" if table else member
+
+
+def _scaled(table: Table, problem: Problem, max_rows: float) -> tuple[State, Array]:
+    """The problem's first rows, as many as the members can use."""
+    width = table.shape[1]
+    affordable = _MAX_SCALED_VALUES // (width if width <= WIDE else 5 * width)
+    rows = problem.rows[: int(min(max_rows, max(affordable, _FEWEST_SCALED)))]
+    state = _robust_scaling.fit(np.asarray(table[rows[: max(256, BLOCK_SIZE // width)]]))
+    scaled, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
+    for part in spans(len(rows), width):
+        block = np.asarray(table[rows[places[part]]])
+        scaled[places[part]] = _robust_scaling.apply(state, block)
+    return state, scaled
+
+
+def fit_members(
+    name: str, table: Table, wanted: Sequence[str] | None, problem: Problem
+) -> tuple[State, list[Scores]]:
+    """The members' states by kind, and their out-of-fold scores. None wants all that suit."""
+    state: State = {}
+    out_of_fold, gains = [], None
+    members = choose_members(wanted, problem, table.shape[1])
+    if limits := [m.max_rows for m in members.values() if m.max_rows]:
+        state["scaling"], scaled = _scaled(table, problem, max(limits))
+    for kind, member in members.items():
+        if member.max_rows:
+            own = problem.take(slice(int(min(len(scaled), member.max_rows))))
+            own = own._replace(rows=np.arange(len(own.rows)), gains=gains)
+            state[kind], found = member.fit(scaled[: len(own.rows)], own)
+        else:
+            state[kind], found = member.fit(table, problem)
+        gains = state[kind].pop("gains", gains)
+        out_of_fold.append(
+            Scores(member_key(name, kind), state[kind], found, member.gives_probabilities)
+        )
+    return state, out_of_fold
+
+
+def drop_unweighted(name: str, state: State, weights: dict[str, float]) -> None:
+    for kind in [k for k in state if weights.get(member_key(name, k)) == 0]:
+        del state[kind]
+    if not any(MEMBERS[kind].max_rows for kind in state.keys() & MEMBERS):
+        state.pop("scaling", None)
+
+
+def run_members(name: str, table: Array, state: State, n_jobs: int | None) -> Iterator[Scores]:
+    scaled = _robust_scaling.apply(state["scaling"], table) if "scaling" in state else table
+    for kind, member in MEMBERS.items():
+        if kind in state:
+            found = member.predict(state[kind], scaled if member.max_rows else table, n_jobs)
+            yield Scores(member_key(name, kind), state[kind], found, member.gives_probabilities)
