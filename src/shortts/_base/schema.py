@@ -110,9 +110,9 @@ def covariate_names(schema: Schema | None, *, keeps_gaps: bool) -> list[tuple[in
     """The source and the name of each column of `covariate_table`."""
     found = []
     for j, (name, known) in enumerate(schema["covariates"].items() if schema else ()):
-        flag = [f"{name}__missing"] * (not keeps_gaps and known.get("has_gaps", False))
-        labels = [f"{name}={level}" for level in known.get("levels", ())] or [str(name), *flag]
-        found += [(j, label) for label in labels]
+        indicator = [f"{name}__missing"] * (not keeps_gaps and known.get("has_gaps", False))
+        levels = [f"{name}={level}" for level in known.get("levels", ())]
+        found += [(j, label) for label in levels or [str(name), *indicator]]
     return found
 
 

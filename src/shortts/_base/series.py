@@ -34,21 +34,23 @@ class SeriesEstimator(Estimator):
     Attributes
     ----------
     n_channels_in_ : int
+        The number of channels, in which a categorical one counts once.
     n_steps_in_ : int
         The length of the longest training series.
-    channel_names_in_ : tuple of str or None
-    shape_in_ : tuple of int or None
-        The shape of the training X, if that was a plain array or frame.
-    fixed_width_ : bool
-        Whether it was, and had no padding. Plain arrays must then keep that width.
     n_features_in_ : int
         The size of the second axis: steps for 2-D input, and otherwise channels.
+    channel_names_in_ : tuple of str or None
+        The names of the channels, if they had any.
+    columns_in_ : list or None
+        The columns of a training data frame.
+    feature_names_in_ : ndarray of str
+        The same, defined only if all are strings.
+    shape_in_ : tuple of int or None
+        The shape of the training X, if that was a plain array or data frame.
+    fixed_width_ : bool
+        Whether it was one and had no padding. Plain arrays must then keep that width.
     grid_in_ : ndarray or None
         The time of each step, if the training series shared them.
-    columns_in_ : list or None
-        The columns of a training frame.
-    feature_names_in_ : ndarray of str
-        The same, if all are strings.
     schema_in_ : dict or None
         The frequent levels of categorical channels, the covariates, and how the table was read.
     """

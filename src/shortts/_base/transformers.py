@@ -40,7 +40,20 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         return 2 * self.n_channels_in_ * n_steps
 
     def fit(self, X: SeriesLike, y: Any = None) -> Self:
-        """Learn from the series in X, which may be anything that `as_panel` accepts."""
+        """Fit the transformer on the series in X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,), optional
+            The targets. Only ``HDCTimeEncoder(scale="auto")`` learns from them.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
         self._fit_and_read(X, y)
         return self
 
@@ -178,11 +191,36 @@ class _KeepsIds:
     """Outside that wrapping, which knows only a frame's index, the ids are put back."""
 
     def transform(self: Any, X: SeriesLike) -> Any:
-        """Turn each series into one row of features."""
+        """Turn each series into one row of features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            Series with the training channels and covariates, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        features : ndarray of shape (n_series, n_features_out_)
+            The features, followed by the covariates. With `set_output` it is a data frame, and for
+            a Dask array it is a lazy one.
+        """
         return _with_ids(super().transform(X), X)  # type: ignore[misc]
 
     def fit_transform(self: Any, X: SeriesLike, y: Any = None) -> Any:
-        """Fit and transform, reading X once."""
+        """Fit the transformer on the series in X, and return their features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,), optional
+            The targets. Only ``HDCTimeEncoder(scale="auto")`` learns from them.
+
+        Returns
+        -------
+        features : ndarray of shape (n_series, n_features_out_)
+            The same as ``fit(X, y).transform(X)``, but X is read only once.
+        """
         return _with_ids(super().fit_transform(X, y), X)  # type: ignore[misc]
 
 
@@ -220,10 +258,13 @@ class SeriesToTable(_KeepsIds, _Tabulator):
 
     @as_fitted
     def describe_features(self) -> list[Feature]:
-        """The ``name`` of each output column, and the ``channel`` and ``span`` that it reads.
+        """Tell which channel and steps each output column is computed from.
 
-        The channel is a position among the channels and then the covariates, or None if there may
-        be several. The span is a slice of steps.
+        Returns
+        -------
+        features : list of (name, channel, span) named tuples
+            One for each column. The channel is a position among the channels and then the
+            covariates, or None if there may be several. The span is a slice of steps.
         """
         self._check_fitted()
         found, covariates = list(self._features()), self._covariate_names()
@@ -233,6 +274,17 @@ class SeriesToTable(_KeepsIds, _Tabulator):
         return found + list(map(Feature, labels, places))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The name of each output column."""
+        """Get the names of the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The column names of a 2-D input. They are only checked against those seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str of shape (n_features_out_,)
+            Unique names that LightGBM accepts, such as ``bili__mean``.
+        """
         self._check_input_features(input_features)
         return np.array([feature.name for feature in self.describe_features()], object)

@@ -19,7 +19,7 @@ _SMALL, _LARGE = 1e-100, 1e100
 
 
 def dtw(a: Any, b: Any, *, window: int | None = None) -> float:
-    """The dynamic time warping distance between two series.
+    """Compute the dynamic time warping distance between two series.
 
     It is the square root of the least summed squared difference over all alignments. Channels are
     warped together. Lengths may differ, gaps are interpolated, and trailing NaN is padding.
@@ -27,10 +27,16 @@ def dtw(a: Any, b: Any, *, window: int | None = None) -> float:
     Parameters
     ----------
     a, b : array-like of shape (n_steps,) or (n_channels, n_steps)
+        The two series, with the same channels.
     window : int, optional
         The Sakoe-Chiba radius: how many steps apart two aligned steps may be. With 0, series of
         one length are at their Euclidean distance. Where lengths differ, the longer series may
         run ahead by that difference as well. The default sets no limit.
+
+    Returns
+    -------
+    distance : float
+        The distance, in the units of the series.
 
     See Also
     --------
@@ -62,19 +68,26 @@ def dtw(a: Any, b: Any, *, window: int | None = None) -> float:
 
 
 def dtw_path(a: Any, b: Any, *, window: int | None = None) -> tuple[Array, float]:
-    """The best alignment of two series, and their `dtw` distance.
+    """Find the best alignment of two series, and their dynamic time warping distance.
 
     Parameters
     ----------
     a, b : array-like of shape (n_steps,) or (n_channels, n_steps)
+        The two series, with the same channels.
     window : int, optional
-        See `dtw`.
+        The Sakoe-Chiba radius in steps, as in `dtw`. The default sets no limit.
 
     Returns
     -------
     path : ndarray of shape (n_pairs, 2)
         The aligned steps of `a` and `b`, from (0, 0) to their last. Ties favour the diagonal.
     distance : float
+        The same as `dtw` gives.
+
+    See Also
+    --------
+    dtw : The distance alone, in less memory.
+    plot.alignment : Draws the alignment.
 
     Examples
     --------
@@ -101,22 +114,28 @@ def dtw_path(a: Any, b: Any, *, window: int | None = None) -> tuple[Array, float
 def pairwise_dtw(
     X: SeriesLike, Y: SeriesLike = None, *, window: int | None = None, n_jobs: int | None = None
 ) -> Array:
-    """The `dtw` distance from each series of X to each series of Y.
+    """Compute the dynamic time warping distance from each series of X to each series of Y.
 
     Parameters
     ----------
-    X : array, data frame, list of arrays or Panel
-        Anything that `as_panel` accepts.
-    Y : array, data frame, list of arrays or Panel, optional
+    X : array-like of shape (n_series, n_channels, n_steps), or Panel
+        The series, in any form that `as_panel` accepts.
+    Y : array-like of shape (n_other_series, n_channels, n_steps), or Panel, optional
         Series with the same channels. The default is X, at half the cost.
     window : int, optional
-        See `dtw`.
+        The Sakoe-Chiba radius in steps, as in `dtw`. The default sets no limit.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Returns
     -------
-    ndarray of shape (len(X), len(Y))
+    distances : ndarray of shape (n_series, n_other_series)
+        The distances, as a model with ``metric="precomputed"`` takes them.
+
+    See Also
+    --------
+    dtw : The distance between two series.
+    ChannelScaler : Gives channels in different units equal weight.
 
     Examples
     --------

@@ -52,18 +52,32 @@ class Catch22(SeriesToTable):
     Parameters
     ----------
     catch24 : bool, default=False
-        Add each channel's ``mean`` and ``std`` (the sample deviation), which standardising hides.
+        Whether to add each channel's ``mean`` and ``std`` (with n - 1), which standardising hides.
     fill_value : float, optional
         A number for undefined features, in place of NaN.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     features_ : tuple of str
-        The features of one channel.
+        The names of one channel's features.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    SummaryStats : Simple statistics that keep the level and scale of a series.
+    IntervalFeatures : These features, or others, for intervals of a series.
+    TSFresh : Hundreds of features from the tsfresh package.
 
     References
     ----------

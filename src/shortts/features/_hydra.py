@@ -18,12 +18,13 @@ from shortts.panel import Block, Panel
 
 
 class Hydra(Convolutional):
-    """Counts of how often each random kernel beats the others in its group.
+    """Counts of how often each random convolutional kernel beats the others in its group.
 
-    At each step, the kernel with the largest response adds that response to its ``max`` column,
-    and the one with the smallest adds 1 to its ``min`` column. Half of the groups see the series
-    and half its differences. Any lengths from 1 work, and they may differ: dilations follow the
-    longest training series, and counts are not divided by the length. Gaps are interpolated.
+    At each step, the kernel with the largest response adds that response to its ``max`` column, and
+    the one with the smallest adds 1 to its ``min`` column. Half of the groups see the series and
+    half its differences. Any lengths from 1 work, and they may differ: dilations follow the longest
+    training series that is no outlier, and counts are not divided by the length. Gaps are
+    interpolated.
 
     The output is float32, ordered by dilation, view, count, group and kernel: 1,024 columns for
     each dilation by default. Follow it with `SparseScaler` and a ridge model.
@@ -31,24 +32,38 @@ class Hydra(Convolutional):
     Parameters
     ----------
     n_groups : int, default=64
-        The groups at each dilation, over both views. At most 65,536.
+        The number of groups at each dilation, over both views. At most 65,536.
     n_kernels : int, default=8
-        The kernels in each group. At most 64. Each new value is compiled once.
+        The number of kernels in each group. At most 64. Each new value is compiled once.
     standardize : bool, default=True
-        Whether to centre and scale each channel with its training mean and deviation. False gives
-        the paper's arithmetic.
+        Whether to centre and scale each channel with its training mean and standard deviation.
+        False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
         Draws the weights and the channels.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    weights_ : ndarray of shape (n_dilations, n_views, groups per view, n_kernels, 9)
-        Dilation i is 2**i.
-    channels_ : ndarray of shape (n_dilations, n_views, groups per view, at most 8)
+    weights_ : ndarray of shape (n_dilations, n_views, n_groups // n_views, n_kernels, 9)
+        The weights of the kernels. Dilation i is ``2**i``.
+    channels_ : ndarray of shape (n_dilations, n_views, n_groups // n_views, at most 8)
         The channels that each group adds up.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    SparseScaler : The scaler that is made for these counts.
+    MiniRocket : Fixed kernels, each compared with a bias instead of with other kernels.
 
     References
     ----------

@@ -52,28 +52,43 @@ def at_length(block: Block, n_steps: int) -> Array:
 class Quant(SeriesToTable):
     """Quantiles of dyadic intervals of a series, its two differences and its spectrum.
 
-    Nothing is random. Any lengths from 1 work: a view that would be empty is left out, and a
-    series of another length than the longest in training is resampled linearly to that length.
-    Gaps are interpolated. The output is float64 in the series' own units, ordered by channel, view,
-    interval and quantile; a channel of 24 steps gives 212 columns. Follow it with extra trees.
+    Nothing is random. Any lengths from 1 work: a view that would be empty is left out, and a series
+    of another length than `length_` is resampled linearly to it. Gaps are interpolated. The output
+    is float64 in the series' own units, ordered by channel, view, interval and quantile. A channel
+    of 24 steps gives 212 columns. Follow it with extra trees.
 
     Parameters
     ----------
     depth : int, default=6
-        The levels of intervals. Level i has 2**i of them, and as many again shifted by half.
+        The number of levels. Level i has ``2**i`` intervals, and the same again shifted by half.
     divisor : int, default=4
-        An interval of n values gives ceil(n / divisor) quantiles. Every second one has the
-        interval's mean taken off. A single quantile is the median.
+        An interval of n values gives ``ceil(n / divisor)`` quantiles. The interval's mean is
+        subtracted from every second one. A single quantile is the median.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
+    length_ : int
+        The length that the intervals are laid out for: the longest in training that is no outlier.
     intervals_ : ndarray of shape (n_intervals, 4)
-        The view, start, stop and number of quantiles of each interval. Views 0 to 3 are the
-        values, the smoothed differences, the second differences and the Fourier moduli.
+        The view, start, stop and number of quantiles of each interval. Views 0 to 3 are the values,
+        the smoothed differences, the second differences and the Fourier moduli.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    IntervalFeatures : Other intervals and other summaries of them.
+    plot.intervals : Draws the fitted intervals.
 
     References
     ----------

@@ -16,28 +16,46 @@ from shortts.panel import Block, Panel, is_pandas
 
 
 class RawVectorizer(SeriesToTable):
-    """Lay each series out as one row, channel by channel: the only lossless representation.
+    """Lay each series out as one row, with a column for each channel and step.
 
-    Any length from 1 works. Gaps and padding are NaN. If the training lengths differ, a last
-    column, ``length``, holds each series' true length. The output is float64.
+    Any length from 1 works. Gaps and padding are NaN. If the training lengths differ, a further
+    column, ``length``, holds each series' true length. The output is float64, ordered by channel
+    and step.
 
     Parameters
     ----------
     length : int or "auto", optional
-        The columns for each channel. The default is the longest training series, and "auto" leaves
-        out any that is over five times the mean. A longer series keeps its first steps, or its last
-        ones with ``align="right"``.
+        The number of columns for each channel. The default is the longest training length, and
+        "auto" ignores outliers: series of over 30 steps and over five times the mean length. A
+        longer series keeps its first steps, or its last ones with ``align="right"``.
     align : {"left", "right"}, default="left"
-        "left" lines up the first steps, in columns ``t0, t1, ...``. "right" lines up the latest
-        steps, in columns ``..., lag1, lag0``. On a grid, lag 0 is the cutoff or the grid's end.
+        With "left" the first steps line up, in columns ``t0, t1, ...``. With "right" the latest
+        steps do, in columns ``..., lag1, lag0``. On a grid, lag 0 is the cutoff or the grid's end.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     length_ : int
-        The columns for each channel.
+        The number of columns for each channel.
     has_length_column_ : bool
+        Whether the output has the column ``length``.
+    counts_empty_steps_ : bool
+        Whether empty steps at the end of a grid count as steps, as they do when aligned right.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    RollingFeatures : Differences and extremes of neighbouring steps.
+    NaNSafeDerived : Five features that do not depend on alignment.
+    HistoryFeatures : For series whose steps lie at uneven times.
 
     Examples
     --------
@@ -93,9 +111,18 @@ class RawVectorizer(SeriesToTable):
 
     @as_fitted
     def inverse_transform(self, X: Any) -> Any:
-        """Recover the series: an array if the training X was a plain one, otherwise a Panel.
+        """Recover the series from their rows.
 
-        Steps that had no column come back missing.
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_features_out_)
+            The output of `transform`.
+
+        Returns
+        -------
+        series : ndarray or Panel of shape (n_series, n_channels, n_steps)
+            An array of the training rank if the training X was a plain one, and otherwise a Panel.
+            Steps that had no column are missing. Times and covariates are not restored.
         """
         self._check_fitted()
         table = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", copy=True)

@@ -22,35 +22,50 @@ _MEAN_AND_STD = np.array([summary.STATISTICS.index(name) for name in ("mean", "s
 class Rocket(Convolutional):
     """The share of positive responses, and the largest response, of many random kernels.
 
-    Any lengths from 1 work, and they may differ: dilations follow the longest training series, and
-    each series is pooled over its own steps. Gaps are interpolated. The output is float32, with
-    two columns for each kernel. `MiniRocket` is as accurate and several times faster.
+    Any lengths from 1 work, and they may differ: dilations follow the longest training series that
+    is no outlier, and each series is pooled over its own steps. Gaps are interpolated. The output
+    is float32, with two columns for each kernel.
 
     Parameters
     ----------
     n_kernels : int, default=10_000
-        At most one million.
+        The number of kernels. At most one million.
     normalize : bool, default=True
         Whether to standardise each channel of each series on its own, as the method defines. That
         erases level and size, so try False on short series.
     standardize : bool, default=True
-        Without `normalize`: whether to centre and scale each channel with its training mean and
-        deviation.
+        Whether to centre and scale each channel with its training mean and standard deviation. It
+        has an effect only with ``normalize=False``.
     random_state : int, Generator or RandomState, optional
         Draws the kernels.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     sizes_, dilations_, biases_ : ndarray of shape (n_kernels,)
+        The number of weights, the dilation and the bias of each kernel.
     padded_ : ndarray of shape (n_kernels,)
-        Whether a kernel pools all steps, or only those whose taps all lie inside the series.
+        Whether a kernel pools all steps, or only those at which it lies wholly inside the series.
     channels_ : ndarray of shape (n_kernels, at most 11)
         The channels that each kernel reads, followed by -1.
     weights_ : ndarray of shape (n_kernels, at most 11, 11)
-        The taps for each of those channels, followed by zeros.
+        The weights for each of those channels, followed by zeros.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    MiniRocket : About as accurate, and faster.
+    LOORidgeClassifier : The model to put after it.
 
     References
     ----------

@@ -14,26 +14,42 @@ from shortts.panel import Block, Panel
 
 
 class RollingFeatures(SeriesToTable):
-    """Differences of neighbouring steps, and rolling extremes: what no tree computes by itself.
+    """Differences of neighbouring steps, and rolling maxima and minima.
 
-    For each channel, the columns are the first and second differences, and then the maxima and
-    minima of two and of four neighbouring values or differences. An extreme stays the same when a
-    peak moves by a step. T steps give ``10 * T - 23`` float64 columns, from T = 4.
+    Trees and kernel models do not find these from the raw values, so they go beside
+    `RawVectorizer`. For each channel, the columns are the first and second differences, and then
+    the maxima and minima of two and of four neighbouring values or differences. From T = 4, a
+    channel of T steps gives ``10 * T - 23`` float64 columns.
 
-    Any length from 1 works. Steps are counted from the first, up to the longest training length.
-    A difference with a gap or with padding is NaN, and an extreme is of the observed values.
+    Any length from 1 works. Steps are counted from the first, up to `length_`. A difference that
+    involves a gap or padding is NaN, and a maximum or minimum is that of the observed values.
 
     Parameters
     ----------
     max_features : int, default=3000
-        If all channels together would give more columns, each keeps its first ones, down to one.
+        The most columns for all channels together. Each keeps its first columns, and at least one.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    plan_ : ndarray of shape (n_features_out_ // n_channels, 3)
+    length_ : int
+        The number of steps that are read: the longest training length that is no outlier.
+    plan_ : ndarray of shape (n_columns_per_channel, 3)
         Each column's operation and its two operands.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    RawVectorizer : The values themselves.
+    Difference : The differences as a series, for another transformer to read.
 
     Examples
     --------

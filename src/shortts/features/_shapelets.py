@@ -18,41 +18,57 @@ _MOST_TAPS, _MOST_CHANNELS = 9, 6
 
 
 class Shapelets(Convolutional):
-    """How closely a series matches, anywhere along it, each of many snippets of training series.
+    """The distance from a series to each of many random snippets of the training series.
 
     A shapelet is 2 to 9 evenly spaced values of one or a few channels. Its feature is the least
     Euclidean distance to the series as it slides along, up to a quarter of its span past either
-    end. Every second one is compared with the means taken off, and so sees shape alone.
+    end. Every second one is compared after subtracting the means, and so sees shape alone.
 
     Any lengths from 1 work, and they may differ: spans follow the series that a shapelet is cut
-    from. Gaps are interpolated. The output is float32, with a column for each shapelet. The fitted
-    snippets are training values, so mind them if the data is confidential.
+    from. Gaps are interpolated. The output is float32, with a column for each shapelet. The
+    shapelets are training values, so a stored model is as confidential as the data.
 
     Parameters
     ----------
     n_shapelets : int, default=600
-        At most one million.
+        The number of shapelets. At most one million.
     resolution : int, optional
         The points that each step is divided into, by linear interpolation, so that a shapelet can
         match between steps. At most 16. The default is 3 up to 10 steps, 2 up to 30, and then 1.
     standardize : bool, default=True
-        Whether to centre and scale each channel with its training mean and deviation.
+        Whether to centre and scale each channel with its training mean and standard deviation.
     random_state : int, Generator or RandomState, optional
         Draws the shapelets.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     resolution_ : int
+        The number of points that each step is divided into.
     sizes_, dilations_ : ndarray of shape (n_shapelets,)
-        The values of each shapelet, and the points from one to the next.
+        The number of values in each shapelet, and the points from one value to the next.
     centred_ : ndarray of shape (n_shapelets,)
+        Whether a shapelet is compared after subtracting the means.
     channels_ : ndarray of shape (n_shapelets, at most 6)
         The channels that each shapelet reads, followed by -1.
     values_ : ndarray of shape (n_shapelets, at most 6, 9)
         The values for each of those channels, followed by zeros.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    Rocket : Random kernels in place of snippets of the data.
+    pairwise_dtw : Distances between whole series.
 
     References
     ----------

@@ -42,7 +42,25 @@ class NaNSafeDerived(_ChannelStatistics):
     Parameters
     ----------
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    statistics_ : tuple of str
+        The names of one channel's features.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    SummaryStats : The mean, standard deviation, slope and others.
+    HistoryFeatures : Statistics in real time, as of a cutoff.
 
     Examples
     --------
@@ -60,19 +78,37 @@ class NaNSafeDerived(_ChannelStatistics):
 
 
 class SummaryStats(_ChannelStatistics):
-    """Classic statistics of each channel.
+    """The mean, standard deviation, slope and other statistics of each channel.
 
-    Only observed values count, so a feature is NaN only if its whole channel is. Any lengths from
-    1 work. The output is float64, by channel and then in the order of `statistics`.
+    Only observed values count, so a feature is NaN only if its whole channel is. Any lengths from 1
+    work. The output is float64, with a column for each channel and statistic, in that order.
 
     Parameters
     ----------
     statistics : str or sequence of str, default=all seven
-        From "mean", "std" (population deviation), "min", "max", "median", "slope" (least squares,
-        per step) and "area" (trapezoids of one unit a step, across gaps). For a single value,
-        std, slope and area are 0.
+        Any of "mean", "std" (with divisor n), "min", "max", "median", "slope" (least squares, per
+        step) and "area" (by the trapezoid rule, also across gaps). For a single value, "std",
+        "slope" and "area" are 0.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
+
+    Attributes
+    ----------
+    statistics_ : tuple of str
+        The names of one channel's features.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    HistoryFeatures : Statistics in real time, as of a cutoff.
+    IntervalFeatures : Statistics of intervals of a series.
 
     Examples
     --------

@@ -55,18 +55,31 @@ class TSFresh(SeriesToTable):
     Parameters
     ----------
     features : {"minimal", "efficient", "comprehensive"} or dict, default="efficient"
-        tsfresh's sets. In tsfresh 0.21 they have 10, 777 and 783 columns for each channel. Or
-        its own settings, such as ``{"mean": None}`` or ``MinimalFCParameters()``.
+        One of tsfresh's feature sets, which in tsfresh 0.21 have 10, 777 and 783 columns for each
+        channel. Its own settings work too, such as ``{"mean": None}`` or ``MinimalFCParameters()``.
     n_jobs : int, optional
-        Processes, as tsfresh is Python code. None means one, and -1 all cores.
+        The number of processes, as tsfresh is Python code. None means one, and -1 all cores.
 
     Attributes
     ----------
     feature_set_ : str or dict
+        The name of the feature set, or a copy of the settings.
     features_ : tuple of str
-        tsfresh's own names for the features of one channel.
+        The names that tsfresh gives one channel's features.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    Catch22 : A small and much faster set of features of the same kind.
 
     References
     ----------

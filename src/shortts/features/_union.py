@@ -17,10 +17,39 @@ from shortts.panel import Panel, groups_of, is_pandas, with_groups
 
 
 class SeriesUnion(Estimator, FeatureUnion):
-    """A `FeatureUnion` that reads X once for all its transformers, and has each covariate once.
+    """Several representations of the same series, side by side.
 
-    It takes `FeatureUnion`'s parameters. A part that is a Pipeline is fitted by `fit` on at most
-    4,096 random series, as its later steps need their features in memory.
+    It is a `FeatureUnion` that reads X once for all its transformers, and outputs each covariate
+    once. A transformer that is a Pipeline is fitted on at most 4,096 random series, as its later
+    steps need their features in memory. With `n_jobs`, `transformer_weights` or `verbose`, it works
+    as a plain `FeatureUnion`.
+
+    Parameters
+    ----------
+    transformer_list : list of (str, transformer) tuples
+        The transformers and their names. "drop" in place of a transformer leaves it out.
+    n_jobs : int, optional
+        The number of transformers to run at once. Setting their own `n_jobs` uses less memory.
+    transformer_weights : dict, optional
+        A factor on the features of each transformer, by its name.
+    verbose : bool, default=False
+        Whether to print the time that each transformer takes to fit.
+    verbose_feature_names_out : bool, default=True
+        Whether each column's name starts with the name of its transformer.
+
+    Attributes
+    ----------
+    kept_ : ndarray of int or None
+        The columns that are left once repeated covariates are dropped, or None without covariates.
+    n_features_in_ : int
+        The size of the second axis of the training X.
+    feature_names_in_ : ndarray of str
+        The columns of a training data frame, if all are strings.
+
+    See Also
+    --------
+    SelectChannels : Sends only some channels to a transformer.
+    recommend : Returns a Pipeline that starts with such a union.
 
     Examples
     --------
@@ -31,7 +60,7 @@ class SeriesUnion(Estimator, FeatureUnion):
     """
 
     transformer_list: list[tuple[str, Any]]
-    kept_: Array | None = None  # The columns that are left, if covariates would recur.
+    kept_: Array | None = None
 
     def _forget(self) -> None:
         self.transformer_list = [(k, clone(part, safe=False)) for k, part in self.transformer_list]
@@ -50,7 +79,22 @@ class SeriesUnion(Estimator, FeatureUnion):
 
     @whole_fit
     def fit(self, X: SeriesLike, y: Any = None, **params: Any) -> Self:
-        """Fit each transformer on the series in X."""
+        """Fit each transformer on the series in X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,), optional
+            The targets, for transformers that need them.
+        **params : dict
+            Passed on to the transformers, as in `FeatureUnion`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
         X, self.kept_ = read_once(self, X), None
         if not self._is_plain(params):
             return super().fit(X, y, **params)
@@ -65,14 +109,42 @@ class SeriesUnion(Estimator, FeatureUnion):
         return self
 
     def fit_transform(self, X: SeriesLike, y: Any = None, **params: Any) -> Any:
-        """Fit, and return the features of X."""
+        """Fit each transformer on the series in X, and return their features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,), optional
+            The targets, for transformers that need them.
+        **params : dict
+            Passed on to the transformers, as in `FeatureUnion`.
+
+        Returns
+        -------
+        features : ndarray of shape (n_series, n_features_out)
+            The features of all transformers, side by side.
+        """
         X, self.kept_ = read_once(self, X), None
         if not self._is_plain(params):
             return super().fit_transform(X, y, **params)
         return self.fit(X, y).transform(X)
 
     def transform(self, X: SeriesLike, **params: Any) -> Any:
-        """The features of all transformers, side by side."""
+        """Turn each series into one row of features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        **params : dict
+            Passed on to the transformers, as in `FeatureUnion`.
+
+        Returns
+        -------
+        features : ndarray of shape (n_series, n_features_out)
+            The features of all transformers, side by side.
+        """
         X = read_once(self, X)
         if self.kept_ is None and not (isinstance(X, Panel) and self._is_plain(params)):
             return super().transform(X, **params)
@@ -84,7 +156,18 @@ class SeriesUnion(Estimator, FeatureUnion):
         return with_groups(table, groups_of(tables[0]))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The name of each output column."""
+        """Get the names of the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The column names of a 2-D input. They are only checked against those seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str of shape (n_features_out,)
+            The transformers' column names, in their order.
+        """
         if self.kept_ is None:
             return super().get_feature_names_out(input_features)
         prefix = "{}__{}" if self.verbose_feature_names_out else "{1}"

@@ -11,21 +11,32 @@ from shortts.panel import Block, Panel
 
 
 class ChannelScaler(SeriesToSeries):
-    """Centre and scale each channel with one mean and one deviation from the training data.
+    """Centre and scale each channel with its mean and standard deviation in the training data.
 
-    Standardising each series on its own would erase its level and size, which is much of what a
-    short series has to say. Any length works, gaps stay gaps, and a constant channel is only
-    centred.
+    Series keep their level and size relative to each other, which standardising each on its own
+    would erase. Any lengths from 1 work, gaps stay gaps, and a constant channel is only centred.
+    The output is float64 and as long as the input.
 
     Parameters
     ----------
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     mean_, scale_ : ndarray of shape (n_channels,)
-        The mean and population deviation of each channel's observed values.
+        The mean and standard deviation (with divisor n) of each channel's observed values. Extreme
+        outliers, such as a fill value of 9.97e36, are left out of both.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    TableScaler : Scales the columns of a table of features.
 
     Examples
     --------
@@ -47,7 +58,18 @@ class ChannelScaler(SeriesToSeries):
         out /= self.scale_[:, None]
 
     def inverse_transform(self, X: SeriesLike) -> Any:
-        """Return scaled series to their own units."""
+        """Return scaled series to their own units.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The output of `transform`.
+
+        Returns
+        -------
+        series : ndarray, data frame or Panel of shape (n_series, n_channels, n_steps)
+            The series in their own units. A categorical channel stays one-hot encoded.
+        """
 
         def fill(block: Block, out: Array) -> None:
             np.multiply(block.values, self.scale_[:, None], out=out)

@@ -24,13 +24,27 @@ class Difference(Filter):
     Parameters
     ----------
     order : int, default=1
+        How many times to take differences. At most 1,000.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it. It is False, as this filter interpolates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    Derivative : A rate of change that keeps the length of the series.
+    RollingFeatures : Differences as the columns of a table.
 
     Examples
     --------
@@ -75,12 +89,24 @@ class Derivative(Filter):
         "backward" is ``x[t] - x[t-1]``, "central" is ``(x[t+1] - x[t-1]) / 2``, and "slope" is
         the mean of those two.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it. It is False, as this filter interpolates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    Difference : Plain differences, which are one step shorter.
 
     References
     ----------

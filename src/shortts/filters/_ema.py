@@ -17,9 +17,9 @@ _MODES = {
 class EMA(Filter):
     """The exponential moving average ``y[t] = alpha * y[t-1] + (1 - alpha) * x[t]``, from x[0].
 
-    The output is float64 and as long as the input. Any lengths from 1 work. A gap gets the last
-    value before it, or else the training mean, so no step sees a later one. Only "zero-phase"
-    interpolates.
+    The output is float64 and as long as the input. Any lengths from 1 work. A gap takes the last
+    value before it, or the training mean if there is none, so no step sees a later one. Only the
+    "zero-phase" mode, which looks ahead anyway, interpolates.
 
     Parameters
     ----------
@@ -29,12 +29,25 @@ class EMA(Filter):
         "causal" gives y. "zero-phase" filters y again, backward, which cancels its lag.
         "high-pass" gives x - y.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in where a channel has no value yet.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it, instead of being interpolated.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    PAA : Smooths and shortens a series.
+    HistoryFeatures : Has means that decay in real time.
 
     Examples
     --------

@@ -29,12 +29,25 @@ class Fourier(Filter):
     output : {"modulus", "angle"}, default="modulus"
         Angles are in radians, from -pi to pi.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it. It is False, as this filter interpolates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    PAA : Brings series to one length, so that their frequencies line up.
+    Quant : Has quantiles of the spectrum among its features.
 
     Examples
     --------

@@ -53,11 +53,16 @@ class _Piecewise(Filter):
 
         Parameters
         ----------
-        X : array, data frame, list of arrays or Panel
+        X : array-like of shape (n_series, n_channels, n_intervals), or Panel
             The output of `transform`.
         lengths : int or array-like of shape (n_series,), optional
             The steps of each original series. The default is the longest training length, or
             `window` steps an interval for a series that cannot have had that length.
+
+        Returns
+        -------
+        series : ndarray, data frame or Panel of shape (n_series, n_channels, n_steps)
+            Series that are constant within each interval, in the same kind of container as X.
         """
         self._check_fitted()
         panel = self._as_panel(X)
@@ -112,14 +117,27 @@ class PAA(_Piecewise):
     window : int, optional
         Instead of `n_intervals`: a series of T steps has T // window intervals, and at least one.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     n_intervals_ : int or None
-        None if `window` is set.
+        The number of intervals of every series, or None if `window` is set.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it. It is False, as this filter interpolates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    SAX : Turns these means into symbols.
+    IntervalFeatures : Means and other summaries of intervals, as a table.
 
     References
     ----------
@@ -162,8 +180,11 @@ class SAX(_Piecewise):
 
     Parameters
     ----------
-    n_intervals, window : int, optional
-        See `PAA`.
+    n_intervals : int, optional
+        The intervals of every series, whatever its length; a shorter series repeats its steps. The
+        default is the square root of the longest training length, rounded up.
+    window : int, optional
+        Instead of `n_intervals`: a series of T steps has T // window intervals, and at least one.
     n_bins : int, default=4
         The size of the alphabet, from 2 to 65,536.
     strategy : {"normal", "uniform"}, default="normal"
@@ -171,17 +192,30 @@ class SAX(_Piecewise):
         normal. "uniform" scales it to [0, 1], and has bins of equal width. A flat series is scaled
         to 0, and a mean on a threshold goes in the upper bin.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     n_intervals_ : int or None
-        None if `window` is set.
+        The number of intervals of every series, or None if `window` is set.
     thresholds_ : ndarray of shape (n_bins - 1,)
+        The edges between the bins, in scaled units.
     levels_ : ndarray of shape (n_bins,)
         The median of each bin, which `inverse_transform` gives for its symbol.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    holds_gaps_ : bool
+        Whether a gap takes the value before it. It is False, as this filter interpolates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    PAA : The means themselves, in the units of the series.
 
     References
     ----------

@@ -13,7 +13,8 @@ from shortts.panel import Covariates, Panel, Source, channel_names, is_pandas
 class SelectChannels(SeriesToSeries):
     """Keep some of the channels and covariates, to route them to a transformer or drop the rest.
 
-    The output is a Panel with the same times, cutoffs and categories, or an array for an array.
+    The output is a Panel with the same times, cutoffs and categories, or an array for an array. Any
+    lengths work, and gaps stay gaps.
 
     Parameters
     ----------
@@ -23,10 +24,20 @@ class SelectChannels(SeriesToSeries):
 
     Attributes
     ----------
-    channels_ : ndarray of int
-        The positions of the channels.
+    channels_ : ndarray of int of shape (n_channels_out,)
+        The positions of the channels that are kept.
     covariates_ : list
-        The names of the covariates.
+        The names of the covariates that are kept.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    SeriesUnion : Joins the features of differently routed channels.
 
     Examples
     --------

@@ -44,7 +44,19 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         return self._dtype
 
     def transform(self, X: SeriesLike) -> Any:
-        """Transform each series."""
+        """Transform each series into another series.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            Series with the training channels, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        series : ndarray, data frame or Panel of shape (n_series, n_channels_out, n_steps_out)
+            An array of the same rank for an array, and a pandas frame for a frame of numbers. A
+            list or a Panel gives a Panel, with the same ids and covariates.
+        """
         return map_chunks(self._transform_chunk, X)
 
     @as_fitted
@@ -58,7 +70,20 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         return out if X.ndim == 3 else out[:, 0]
 
     def fit_transform(self, X: SeriesLike, y: Any = None) -> Any:
-        """Fit and transform, reading X once."""
+        """Fit the transformer on the series in X, and transform them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,), optional
+            Nothing is learned from it. It is there for use in a Pipeline.
+
+        Returns
+        -------
+        series : ndarray, data frame or Panel of shape (n_series, n_channels_out, n_steps_out)
+            The same as ``fit(X).transform(X)``, but X is read only once.
+        """
         return self.transform(self._fit_and_read(X, y))
 
     def _map(self, fill: Fill, panel: Panel) -> Any:
@@ -106,7 +131,18 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
 
     @as_fitted
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names along the output's second axis: steps for 2-D input, otherwise channels."""
+        """Get the names along the second axis of the output.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The column names of a 2-D input. They are only checked against those seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str of shape (n_steps_out,) or (n_channels_out,)
+            The names of the steps if the training X was 2-D, and otherwise those of the channels.
+        """
         self._check_input_features(input_features)
         if self.shape_in_ is None or len(self.shape_in_) == 3:
             return np.array(self._channel_labels(), object)
@@ -115,5 +151,16 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         return np.array([f"t{t}" for t in range(self._length_out(self.n_features_in_))], object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing, as series are no table. This lets `Pipeline.set_output` pass through."""
+        """Accept an output container and ignore it, so that `Pipeline.set_output` works.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            Ignored, because the output holds series and is not a table.
+
+        Returns
+        -------
+        self : object
+            The unchanged transformer.
+        """
         return self

@@ -166,17 +166,23 @@ RECORDS = Recipe(
 
 
 def regime(T: Any) -> Regime:
-    """The regime of some series, or of a length: its name, reasoning and alternatives.
+    """Tell which representation suits some series, or a length, and why.
 
     Parameters
     ----------
-    T : int, or the series themselves
-        The steps in a series. Series with cutoffs, uneven times or categories are records. Others
-        go by their typical length.
+    T : int, or array-like of shape (n_series, n_channels, n_steps), or Panel
+        The number of steps in a series, or the series themselves. Series with cutoffs, uneven times
+        or categorical channels are records. Others go by the 75th percentile of their lengths.
 
     Returns
     -------
-    Regime
+    regime : Regime
+        Its name, representation, reasoning and alternatives. It prints as a short table.
+
+    See Also
+    --------
+    recommend : Builds the Pipeline for the regime.
+    compare : Measures the alternatives on your data.
 
     Examples
     --------

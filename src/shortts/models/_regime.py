@@ -9,19 +9,35 @@ from shortts._runtime.pickling import Stored
 
 @dataclass(frozen=True)
 class Regime(Stored):
-    """A range of series lengths, and the representation that suits it.
+    """A kind of series and the representation that suits it, as `regime` returns them.
 
-    Attributes
+    Each parameter is also an attribute.
+
+    Parameters
     ----------
-    name : str
+    name : {"very short", "short", "medium", "long", "records"}
+        The kind of series.
     min_length : int
+        The fewest steps in such a series.
     max_length : int or None
-        Both are included. None means no limit.
+        The most steps, or None for no limit.
     representation : str
-        What `recommend` uses.
+        The transformers that `recommend` uses.
     reasoning : str
+        Why they suit such series.
     alternatives : tuple of str
-        What else is worth trying.
+        The names of other transformers that are worth trying.
+
+    See Also
+    --------
+    regime : Finds the regime of some series.
+    recommend : Builds its Pipeline.
+
+    Examples
+    --------
+    >>> from shortts import regime
+    >>> regime(24).alternatives
+    ('Quant', 'Catch22', 'MiniRocket')
     """
 
     name: str
@@ -33,6 +49,7 @@ class Regime(Stored):
 
     @property
     def range(self) -> tuple[int, int | None]:
+        """The fewest and the most steps, both included."""
         return self.min_length, self.max_length
 
     def _title(self) -> str:

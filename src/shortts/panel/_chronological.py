@@ -15,11 +15,42 @@ from shortts.panel._spans import read_span, time_kind
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChronologicalSplit(Stored):
-    """The splitter that `Panel.chronological_split` and `Windows.chronological_split` make."""
+    """A cross-validation splitter that trains on the past and tests on the block after it.
 
-    starts: Array  # As ranks in time.
+    Get one from `Panel.chronological_split` or `Windows.chronological_split`, which work out the
+    parameters. Time is counted in ranks: 0 for the earliest time, 1 for the next, and so on.
+
+    Parameters
+    ----------
+    starts, stops : ndarray of int of shape (n_rows,)
+        The first time that each row uses, and one past the last.
+    timelines : ndarray of int of shape (n_rows,)
+        Rows with the same number are split at the same times.
+    n_splits : int
+        The number of test blocks.
+    test_size : float
+        The share of the rows that start in each test block.
+    gap : int or ndarray of int of shape (n_rows,)
+        How long before the test block a row must stop to be trained on.
+
+    See Also
+    --------
+    Panel.chronological_split : Splits series by their cutoffs.
+    Windows.chronological_split : Splits the windows of a recording.
+
+    Examples
+    --------
+    >>> from shortts import Panel
+    >>> X = Panel([[1], [2], [3]], times=[0], cutoffs=[30, 10, 20])
+    >>> for train, test in X.chronological_split(2).split(X):
+    ...     print(train, test)
+    [1] [2]
+    [1 2] [0]
+    """
+
+    starts: Array
     stops: Array
-    timelines: Array  # Rows with the same number here share their blocks.
+    timelines: Array
     n_splits: int
     test_size: float
     gap: int | Array
@@ -38,12 +69,39 @@ class ChronologicalSplit(Stored):
         return f"ChronologicalSplit({self.n_splits} splits of {len(self.starts)} rows)"
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Get the number of folds.
+
+        Parameters
+        ----------
+        X, y, groups : object, optional
+            Ignored. They are there for scikit-learn's interface.
+
+        Returns
+        -------
+        n_splits : int
+            The number of folds.
+        """
         return self.n_splits
 
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Array, ...]]:
-        """Yield the training and test rows of each fold."""
+        """Generate the training and test rows of each fold, earliest first.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, ...), or Panel, optional
+            The rows that the splitter was made from, in their order. Only their number is checked.
+        y, groups : object, optional
+            Ignored. They are there for scikit-learn's interface.
+
+        Yields
+        ------
+        train : ndarray of int
+            The positions of the training rows.
+        test : ndarray of int
+            The positions of the test rows.
+        """
         X = self.starts if X is None else X
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         if n_rows != len(self.starts):

@@ -31,8 +31,22 @@ def as_panel(
     layout : {"NCT", "NTC", "TNC"}, default="NCT"
         The order of the series (N), channel (C) and time (T) axes. "NTC" also takes a list of
         (steps, channels) arrays, and "TNC" a 2-D array with one series a column.
-    ids, times, channel_names : optional
-        See `Panel`.
+    ids : array-like of shape (n_series,), optional
+        A label for each series. The default is the index of a pandas input.
+    times : array-like of shape (n_steps,), or one such array for each series, optional
+        The time of each step.
+    channel_names : sequence of str, optional
+        A name for each channel, which is used in the names of features.
+
+    Returns
+    -------
+    panel : Panel of shape (n_series, n_channels, n_steps)
+        The series. It shares its memory with an array where it can.
+
+    See Also
+    --------
+    Panel : Also takes covariates and cutoffs.
+    from_long : For a table with a row for each id and time.
 
     Examples
     --------

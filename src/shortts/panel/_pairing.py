@@ -94,7 +94,22 @@ class ScoresPairs:
     """A mixin that holds `score` to the same rule as `fit`."""
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of a classifier, or the R² of a regressor, on X and y."""
+        """Compute the accuracy of a classifier, or the R² of a regressor.
+
+        Parameters
+        ----------
+        X : array-like or Panel of length n_samples
+            The test data, in the form that `predict` takes.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            The true targets. If they are indexed by id, it must be in the order of X.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weight of each sample.
+
+        Returns
+        -------
+        score : float
+            The score of ``predict(X)`` against y.
+        """
         check_pairs(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)  # type: ignore[misc]
 

@@ -55,20 +55,27 @@ class Panel(Stored):
 
     Parameters
     ----------
-    values : array, data frame or list of arrays
-        Anything that `as_panel` accepts.
+    values : array-like of shape (n_series, n_channels, n_steps), data frame or list of arrays
+        The series, in any form that `as_panel` accepts.
     ids : array-like of shape (n_series,), optional
         A label for each series. It becomes the index of pandas output. The default is the index
         of a pandas input.
     times : array-like of shape (n_steps,), or one such array for each series, optional
-        The time of each step. Features count in steps, but an estimator that was fitted on shared
-        times refuses series that have those times at other steps.
+        The time of each step. `HistoryFeatures` measures in these times, and the other transformers
+        count in steps. An estimator that was fitted on shared times refuses series that have those
+        times at other steps.
     channel_names : sequence of str, optional
         Used in column names, and to check that channels keep their order.
     static : data frame of shape (n_series, n_covariates), optional
         Covariates that are fixed for each series. Text and categorical columns are categories.
     cutoffs : array-like of shape (n_series,), optional
         The time as of which each series is described. No step may be later.
+
+    See Also
+    --------
+    from_long : Makes a Panel from a table with a row for each id and time.
+    from_wide : Makes a Panel from a table with a column for each step.
+    as_panel : Makes a Panel from an array with another order of axes.
 
     Examples
     --------
@@ -252,6 +259,7 @@ class Panel(Stored):
 
     @property
     def n_channels(self) -> int:
+        """The number of channels."""
         return self._storage.n_channels
 
     @property
@@ -267,16 +275,21 @@ class Panel(Stored):
         return self._storage.block(slice(None), self._lengths)
 
     def to_long(self, *, library: str | None = None) -> Any:
-        """A table with a row for each step: the id, the time, and a column for each channel.
+        """Convert to a table with a row for each step: the id, the time, and the channels.
 
-        A Panel from `from_long` gives back that table's column names and time zone. Without ids
-        or times, series and steps are numbered from 0. A gap is a missing value in its row.
+        A Panel from `from_long` gives back that table's column names and time zone. Without ids or
+        times, series and steps are numbered from 0. A gap is a missing value in its row.
 
         Parameters
         ----------
         library : {"pandas", "polars", "pyarrow"}, optional
             The default is that of the table that the Panel came from, or the first one installed.
             Any other library gets zone-aware times in UTC.
+
+        Returns
+        -------
+        table : data frame of shape (lengths.sum(), n_columns)
+            The steps of each series in turn.
 
         Examples
         --------
@@ -290,14 +303,19 @@ class Panel(Stored):
         return _export.to_long(self, library)
 
     def to_frame(self) -> Any:
-        """A table with a row for each series: a column of arrays for each channel, then `static`.
+        """Convert to a table with a row for each series, whose cells hold arrays.
 
         It suits a `ColumnTransformer`, and every estimator takes it. It has no times or cutoffs.
+
+        Returns
+        -------
+        table : data frame of shape (n_series, n_channels + n_covariates)
+            A column of arrays for each channel, followed by the columns of `static`.
         """
         return _export.to_frame(self, with_channels=True)
 
     def chronological_split(self, n_splits: int = 5, *, gap: Any = None) -> ChronologicalSplit:
-        """A value for `cv=` that trains on earlier cutoffs, and tests on the block after them.
+        """Make a splitter that trains on earlier cutoffs, and tests on the block after them.
 
         Parameters
         ----------
@@ -306,11 +324,29 @@ class Panel(Stored):
         gap : number, timedelta or str, optional
             How long after its cutoff a label is known, such as "30D". A series is trained on only
             if that is no later than the block's first cutoff.
+
+        Returns
+        -------
+        splitter : ChronologicalSplit
+            A value for ``cv=``, to be used with all of these series in their order.
         """
         return split_by_cutoff(self._cutoffs, n_splits, gap)
 
     def with_values(self, values: SeriesLike, *, keep_times: bool = True) -> "Panel":
-        """Other values for the same series and channels, under the same labels."""
+        """Make a Panel of the same series and channels with other values.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_series, n_channels, n_steps), or list of arrays
+            The new values, in any form that `as_panel` accepts.
+        keep_times : bool, default=True
+            Whether the new steps lie at the old times. If not, the times and cutoffs are dropped.
+
+        Returns
+        -------
+        panel : Panel
+            The new values, with these ids, channel names and covariates.
+        """
         found = Panel(values, ids=self._ids, channel_names=self._channel_names)
         result = self._with(
             storage=found._storage,
@@ -325,11 +361,34 @@ class Panel(Stored):
         return result._with(times=None, cutoffs=None, extents=None, origin=origin)
 
     def describe(self, row: int) -> str:
-        """How messages name one series."""
+        """Name one series, as error messages do.
+
+        Parameters
+        ----------
+        row : int
+            The position of the series.
+
+        Returns
+        -------
+        name : str
+            Such as "Series 3 (id ann)".
+        """
         return f"Series {row}" if self._ids is None else f"Series {row} (id {self._ids[row]})"
 
     def blocks(self, rows: slice = slice(None)) -> Iterator[Block]:
-        """Walk through `rows` a few megabytes at a time."""
+        """Iterate over the series as padded arrays, a few megabytes at a time.
+
+        Parameters
+        ----------
+        rows : slice, default=slice(None)
+            Consecutive series to go through. The default is all.
+
+        Yields
+        ------
+        block : named tuple
+            The ``rows`` that it holds, their ``values`` of shape (n_rows, n_channels, n_steps),
+            their ``lengths``, and whether the Panel ``has_gaps``. Never write to the values.
+        """
         for part in self._row_blocks(*rows.indices(len(self))[:2]):
             lengths = self._lengths[part]
             yield Block(part, self._storage.block(part, lengths), lengths, self._has_gaps)

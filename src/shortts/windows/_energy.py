@@ -99,18 +99,32 @@ def mean_distances(points: Array, tiles: Array, n_jobs: int | None) -> Array:
 
 
 def energy_distance(A: Any, B: Any, *, n_jobs: int | None = None) -> float:
-    """How far apart the distributions of the rows of A and of B are, in their own units.
+    """Compute the energy distance between the distributions of the rows of A and of B.
 
-    This is ``2 E|a - b| - E|a - a'| - E|b - b'|`` (Székely and Rizzo), with Euclidean distances
-    and means over all pairs, a row with itself included. For single numbers it is the square of
-    `scipy.stats.energy_distance`. No matrix of pairs is built.
+    This is ``2 E|a - b| - E|a - a'| - E|b - b'|``, with Euclidean distances and means over all
+    pairs, a row with itself included. For single numbers it is the square of
+    `scipy.stats.energy_distance`. Memory grows with the rows, not with the pairs.
 
     Parameters
     ----------
     A, B : array or data frame of shape (n_rows, ...)
         Windows or any other rows of finite numbers, of the same shape in both.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
+
+    Returns
+    -------
+    distance : float
+        The distance in the units of the data. It is 0 for equal distributions.
+
+    See Also
+    --------
+    select_windows : Chooses a subset with a small energy distance to the whole.
+
+    References
+    ----------
+    Székely and Rizzo (2013). Energy statistics: a class of statistics based on distances. Journal
+    of Statistical Planning and Inference 143(8).
 
     Examples
     --------

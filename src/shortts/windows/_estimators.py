@@ -45,7 +45,22 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
 
     @whole_fit
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the estimator on all windows of X, each with its series' label and weight."""
+        """Fit the estimator on all windows of X, each with the target and weight of its series.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_series,) or (n_series, n_targets)
+            The target of each series. Several work for a regressor that takes them.
+        sample_weight : array-like of shape (n_series,), optional
+            The weight of each series. The estimator's own `fit` must take weights.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
         panel, y = self._read_training(X, y), self._read_target(y)
         check_pairs(panel, sample_weight=sample_weight)
@@ -150,11 +165,12 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
 
 
 class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
-    """Classify each series by pooling what a classifier says of its windows.
+    """Classify each series by pooling a classifier's predictions for its windows.
 
     Windows are cut inside `fit`, after cross-validation has split the series, so `length` and
     `stride` can be searched without leakage. The windows' probabilities are averaged. Where the
-    classifier has none, its decision scores are, and otherwise its votes.
+    classifier has none, its decision scores are, and otherwise its votes. Each window comes with
+    the covariates of its series.
 
     Any lengths from 1 work. A last window is moved back to end with its series, and a series
     shorter than `length` gives one padded window. Gaps and padding are NaN if the estimator takes
@@ -178,11 +194,26 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     Attributes
     ----------
     estimator_ : classifier
+        The clone that was fitted on the windows.
     classes_ : ndarray of shape (n_classes,)
+        The class labels.
     length_, stride_ : int
+        The length and stride in use.
     flatten_, keeps_gaps_ : bool
+        Whether the estimator gets its windows as a table, and whether they may hold NaN.
     channel_mean_ : ndarray of shape (n_channels,)
-        They stand in for a channel with no value, where gaps are interpolated.
+        The training means, which stand in for a channel with no observed value.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    WindowedRegressor : The same for a numeric target.
+    Windower : For one long recording with a label at each step.
 
     Examples
     --------
@@ -234,16 +265,50 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
 
     @available_if(lambda self: not self._pools_scores())
     def predict_proba(self, X: SeriesLike) -> Array:
-        """The mean probabilities of each series' windows, or else their shares of the votes."""
+        """Predict the class probabilities of each series.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_series, n_classes)
+            The mean over each series' windows, or else their shares of the votes, in the order of
+            `classes_`.
+        """
         return self._pool(X, _probabilities)
 
     @available_if(_pools_scores)
     def decision_function(self, X: SeriesLike) -> Array:
-        """The mean scores of each series' windows, for a classifier without probabilities."""
+        """Compute the decision scores of each series, for a classifier without probabilities.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_series,) or (n_series, n_classes)
+            The mean over each series' windows. With two classes, it is the score of the second.
+        """
         return self._pool(X, lambda estimator, windows: estimator.decision_function(windows))
 
     def predict(self, X: SeriesLike) -> Array:
-        """The class of each series."""
+        """Predict the class of each series.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_series,)
+            The class with the highest mean probability or score.
+        """
         scores = self.decision_function(X) if self._pools_scores() else self.predict_proba(X)
         return self.classes_[
             scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
@@ -257,23 +322,44 @@ def _probabilities(classifier: Any, windows: Array) -> Array:
 
 
 class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
-    """Predict a number for each series, as the mean of what a regressor says of its windows.
+    """Predict a number for each series, as the mean of a regressor's predictions for its windows.
 
-    Lengths, gaps and windows are treated as in `WindowedClassifier`. Several targets work if the
-    regressor takes them.
+    Lengths, gaps, covariates and windows are treated as in `WindowedClassifier`. Several targets
+    work if the regressor takes them.
 
     Parameters
     ----------
     estimator : regressor
         Any regressor or Pipeline. It is cloned.
-    length, stride, flatten
-        See `WindowedClassifier`.
+    length : int
+        The steps in a window, at most those of the longest training series.
+    stride : int, optional
+        The steps from one start to the next. The default is `length`.
+    flatten : bool, optional
+        Whether the estimator gets a table, channel by channel, or (windows, channels, length). The
+        default is a table unless it holds a shortts estimator that takes series.
 
     Attributes
     ----------
     estimator_ : regressor
-    length_, stride_, flatten_, keeps_gaps_, channel_mean_
-        See `WindowedClassifier`.
+        The clone that was fitted on the windows.
+    length_, stride_ : int
+        The length and stride in use.
+    flatten_, keeps_gaps_ : bool
+        Whether the estimator gets its windows as a table, and whether they may hold NaN.
+    channel_mean_ : ndarray of shape (n_channels,)
+        The training means, which stand in for a channel with no observed value.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    WindowedClassifier : The same for classes.
+    Windower : For one long recording with a target at each step.
 
     Examples
     --------
@@ -289,7 +375,18 @@ class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
         return read_continuous(super()._read_target(y))
 
     def predict(self, X: SeriesLike) -> Array:
-        """The mean prediction over each series' windows."""
+        """Predict the target of each series.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_series, n_channels, n_steps), or Panel
+            The series, in any form that `as_panel` accepts.
+
+        Returns
+        -------
+        predictions : ndarray of shape (n_series,) or (n_series, n_targets)
+            The mean over each series' windows.
+        """
         return self._pool(X, lambda estimator, windows: estimator.predict(windows))
 
     def __sklearn_tags__(self) -> Tags:

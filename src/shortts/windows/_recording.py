@@ -88,7 +88,7 @@ def take_windows(recording: Array, starts: range | Array, length: int, flatten: 
         (count, n_variables, length),
         recording.dtype,
         what="The windows",
-        remedy="Use a longer stride, or flatten=False on one unbroken stretch for a view.",
+        remedy="Use a longer stride, or flatten=False on one unbroken recording for a view.",
     )
     if isinstance(index, slice):
         out[:] = views[index]

@@ -27,26 +27,27 @@ def select_windows(
     random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Array:
-    """The indices of `n` distinct rows whose distribution is close to that of all of Z.
+    """Choose `n` distinct rows whose distribution is close to that of all of Z.
 
     Herding and thinning use the kernel ``-|x - y|``. It has no bandwidth to choose, and the
-    discrepancy that they then reduce is `energy_distance`. No matrix of pairs is built.
+    discrepancy that they then reduce is `energy_distance`. Memory grows with the rows, not with the
+    pairs.
 
     Parameters
     ----------
     Z : array or data frame of shape (n_rows, ...)
         Windows, flattened or not, or any other rows of finite numbers.
     n : int
-        The rows to choose.
+        The number of rows to choose.
     method : {"twinning", "herding", "thinning"}, default="twinning"
-        Twinning (Vakayil and Joseph, 2022) takes one row from each neighbourhood, starting
-        farthest from the centre, in time proportional to ``n * n_rows``. Kernel herding (Chen,
-        Welling and Smola, 2010) adds the best row `n` times. Kernel thinning (Dwivedi and Mackey,
-        2021 and 2022) halves the rows repeatedly, and improves the best part by swaps. Those two
-        take time proportional to ``n_rows ** 2``.
+        Twinning takes one row from each neighbourhood, starting farthest from the centre, in time
+        proportional to ``n * n_rows``. Kernel herding adds the best row `n` times. Kernel thinning
+        halves the rows repeatedly, and improves the best part by swaps. Those two take time
+        proportional to ``n_rows ** 2``.
     standardize : bool, default=True
-        Give every variable the same standard deviation first, so that no unit drowns the others.
-        In a plain table, whose variables are unknown, each column counts as one.
+        Whether to give every variable the same standard deviation first, so that none dominates by
+        its unit. The variables are the second axis of a 3-D array, or are told by the column names
+        that `Windower` gives. In any other table, each column counts as a variable.
     random_state : int, Generator or RandomState, optional
         For thinning. The other methods draw nothing.
     n_jobs : int, optional
@@ -54,8 +55,21 @@ def select_windows(
 
     Returns
     -------
-    ndarray of shape (n,)
-        Indices into Z, in rising order.
+    indices : ndarray of shape (n,)
+        Positions in Z, in rising order.
+
+    See Also
+    --------
+    energy_distance : Measures how well a subset stands for the whole.
+    Windower : Cuts a recording into windows.
+
+    References
+    ----------
+    Vakayil and Joseph (2022). Data twinning. Statistical Analysis and Data Mining 15(5).
+
+    Chen, Welling and Smola (2010). Super-samples from kernel herding. UAI.
+
+    Dwivedi and Mackey (2022). Generalized kernel thinning. ICLR.
 
     Examples
     --------

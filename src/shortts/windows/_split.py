@@ -14,22 +14,38 @@ from shortts.panel import ChronologicalSplit, read_span, time_kind
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows(Stored):
-    """What `Windower.cut` returns. The arrays have one entry for each window.
+    """The windows of a recording with their labels and places, as `Windower.cut` returns them.
 
-    Attributes
+    Each parameter is also an attribute, and each array has one entry for each window.
+
+    Parameters
     ----------
     X : ndarray of shape (n_windows, n_variables * length) or (n_windows, n_variables, length)
-    y : ndarray or None
+        The values in the windows.
+    y : ndarray of shape (n_windows,) or (n_windows, n_targets), or None
         The labels, if the steps had any.
-    starts, stops : ndarray of int
+    starts, stops : ndarray of int of shape (n_windows,)
         The first step of each window, and one past the last step that it or its label uses.
-    groups : ndarray or None
+    groups : ndarray of shape (n_windows,), or None
         The group of each window, if the steps had any.
     empty_groups : list
         The groups that gave no window, in order of first appearance.
-    n_variables : int
-    start_times, end_times : ndarray or None
+    n_variables : int, default=1
+        The number of variables in the recording.
+    start_times, end_times : ndarray of shape (n_windows,), optional
         The times of the first and the last step that each window uses, if the steps had any.
+
+    See Also
+    --------
+    Windower.cut : Makes the windows.
+    compare : Takes them in place of X and y, and splits them without leakage.
+
+    Examples
+    --------
+    >>> from shortts import Windower
+    >>> windows = Windower(2).cut([5, 6, 7, 8], ["a", "a", "a", "b"])
+    >>> windows.X.tolist(), windows.y.tolist(), windows.starts.tolist()
+    ([[5, 6], [7, 8]], ['a', 'b'], [0, 2])
     """
 
     X: Array
@@ -60,7 +76,7 @@ class Windows(Stored):
         gap: Any = 0,
         per_group: bool = False,
     ) -> "ChronologicalSplit":
-        """A value for `cv=` that trains on the past and tests on the block that follows it.
+        """Make a splitter that trains on the past and tests on the block that follows it.
 
         A window belongs to a block only if it and its label lie wholly inside, so no step is on
         both sides of a fold.
@@ -76,8 +92,13 @@ class Windows(Stored):
             Further steps, or a span such as "7D", to leave out of training, just before the test
             block.
         per_group : bool, default=False
-            Split each group's own time, for groups without times that were recorded side by side.
-            By default the split is by the times, or else time runs down all the rows.
+            Whether to split each group on its own, for groups without times that were recorded side
+            by side. By default the split is by the times, or without any, by the order of the rows.
+
+        Returns
+        -------
+        splitter : ChronologicalSplit
+            A value for ``cv=``, to be used with all of these windows in their order.
 
         Examples
         --------

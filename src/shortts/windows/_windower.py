@@ -39,7 +39,18 @@ class _CutsWindows:
 
     @as_fitted
     def transform(self: Any, X: Any) -> Any:
-        """Cut the recording X, of shape (steps, variables), into windows."""
+        """Cut a recording into windows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_steps, n_variables)
+            The recording, with time down the rows.
+
+        Returns
+        -------
+        windows : ndarray of shape (n_windows, n_variables * length)
+            With ``flatten=False``, the shape is (n_windows, n_variables, length).
+        """
         check_is_fitted(self)
         recording = read_recording(X)
         refuse_infinity(recording, _PLACE)
@@ -47,7 +58,20 @@ class _CutsWindows:
         return self._windows(X, recording)
 
     def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
-        """Fit and transform. A y is refused unless it has one label for each window."""
+        """Note the variables of a recording, and cut it into windows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_steps, n_variables)
+            The recording, with time down the rows.
+        y : array-like of shape (n_windows,), optional
+            Only its length is checked. For a label at each step, use `cut`.
+
+        Returns
+        -------
+        windows : ndarray of shape (n_windows, n_variables * length)
+            With ``flatten=False``, the shape is (n_windows, n_variables, length).
+        """
         recording = self._fit(X)
         n_windows = len(self._starts(X, len(recording)))
         if y is not None and (n_labels := len(np.asarray(y))) != n_windows:
@@ -86,13 +110,15 @@ class Windower(_CutsWindows, _WrapsOutput):
     Attributes
     ----------
     n_features_in_ : int
-        The variables.
+        The number of variables.
     feature_names_in_ : ndarray of str
-        The columns of a training frame, if all are strings.
+        The columns of a training data frame, if all are strings.
 
     See Also
     --------
-    WindowedClassifier, WindowedRegressor : For many series with one label each.
+    WindowedClassifier : For many series with one class each.
+    WindowedRegressor : For many series with one number each.
+    select_windows : Chooses a few windows that stand for all.
 
     Examples
     --------
@@ -128,7 +154,20 @@ class Windower(_CutsWindows, _WrapsOutput):
         return length, stride, check_flag("flatten", self.flatten)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Note the variables of the recording X, of shape (steps, variables)."""
+        """Note the variables of a recording.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_steps, n_variables)
+            The recording, with time down the rows.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
         self._fit(X)
         return self
 
@@ -176,7 +215,18 @@ class Windower(_CutsWindows, _WrapsOutput):
         return table
 
     def starts(self, X: Any) -> Array:
-        """The first step of each window of the recording X, or of so many steps. Needs no fit."""
+        """Find the first step of each window. This needs no fit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_steps, n_variables), or int
+            The recording, or its number of steps.
+
+        Returns
+        -------
+        starts : ndarray of int of shape (n_windows,)
+            Row positions in X, one for each window that `transform` gives.
+        """
         n_steps = check_integer("The steps", X, 0) if isinstance(X, Integral) else len(X)
         starts = self._starts(X, n_steps)
         return (
@@ -196,18 +246,19 @@ class Windower(_CutsWindows, _WrapsOutput):
         label: str = "last",
         horizon: int = 0,
     ) -> Windows:
-        """Cut a recording into windows with their labels, starts and groups. Needs no fit.
+        """Cut a recording into windows with their labels, starts and groups. This needs no fit.
 
         Parameters
         ----------
-        X : array or data frame of shape (n_steps, n_variables) or (n_steps,)
+        X : array-like of shape (n_steps, n_variables) or (n_steps,)
+            The recording, with time down the rows.
         y : array-like of shape (n_steps,) or (n_steps, n_targets), optional
             A label for each step.
         groups : array-like of shape (n_steps,), optional
             A group for each step. Each run of consecutive steps of one group is cut on its own.
         times : array-like of shape (n_steps,), optional
             The time of each step. This and `groups` default to the index of a pandas X.
-        invalid : boolean array-like of shape (n_steps,) or (n_steps, n_variables), optional
+        invalid : array-like of bool of shape (n_steps,) or (n_steps, n_variables), optional
             A window is dropped if it or its label touches a step that is True here. The other
             windows keep their starts.
         label : {"last", "majority"}, default="last"
@@ -218,9 +269,8 @@ class Windower(_CutsWindows, _WrapsOutput):
 
         Returns
         -------
-        Windows
-            With the attributes `X`, `y`, `starts`, `stops`, `groups` and `empty_groups`, and the
-            method `chronological_split`.
+        windows : Windows
+            The windows as ``X``, with their labels ``y``, their places and a `chronological_split`.
 
         Examples
         --------
@@ -268,9 +318,17 @@ class Windower(_CutsWindows, _WrapsOutput):
 
     @as_fitted
     def unflatten(self, X: Any) -> Array:
-        """Any rows of the output as (windows, variables, length).
+        """Reshape rows of the output to (windows, variables, length).
 
-        ``unflatten(X)[i].T`` is exactly the stretch of the recording that row i was cut from.
+        Parameters
+        ----------
+        X : array-like of shape (n_windows, n_variables * length)
+            Any rows of the output of `transform` or `cut`.
+
+        Returns
+        -------
+        windows : ndarray of shape (n_windows, n_variables, length)
+            ``windows[i].T`` is exactly the part of the recording that row i was cut from.
         """
         length, _, _ = self._options()
         windows = read_numbers(X, "Windower's output")
@@ -286,9 +344,17 @@ class Windower(_CutsWindows, _WrapsOutput):
 
     @as_fitted
     def inverse_transform(self, X: Any) -> Array:
-        """The recording up to the end of its last window, from the whole output of `transform`.
+        """Put the recording back together, up to the end of its last window.
 
-        Steps that a stride longer than `length` skipped come back as NaN.
+        Parameters
+        ----------
+        X : array-like of shape (n_windows, n_variables * length)
+            The whole output of `transform`, for one recording without holes in time.
+
+        Returns
+        -------
+        recording : ndarray of shape (n_steps, n_variables)
+            Steps that a stride longer than `length` skipped are NaN.
         """
         check_is_fitted(self)
         length, stride, _ = self._options()
@@ -301,7 +367,18 @@ class Windower(_CutsWindows, _WrapsOutput):
 
     @as_fitted
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The name of each output column, such as ``speed__t3``, or of each channel."""
+        """Get the names of the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The names of the variables. They must match those seen in `fit`, if it saw any.
+
+        Returns
+        -------
+        names : ndarray of str of shape (n_variables * length,) or (n_variables,)
+            Names such as ``speed__t3``, or with ``flatten=False`` those of the variables.
+        """
         check_is_fitted(self)
         length, _, flatten = self._options()
         check_input_features(self, input_features)

@@ -68,15 +68,24 @@ class HistoryFeatures(SeriesToTable):
         numeric time, and otherwise a timedelta or text such as "30D". None among them is the whole
         history. "auto" gives that, and up to three round spans that suit the training data.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     windows_ : tuple
-        The spans, without None.
+        The spans of the windows, without the whole history.
     time_kind_ : {"steps", "numbers", "dates", "durations"}
-    outputs_ : tuple
+        What the training series count time in. Later series must do the same.
+    outputs_ : tuple of tuples
         The channel, level, statistic and window of each column but the covariates.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
 
     See Also
     --------

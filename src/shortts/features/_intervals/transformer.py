@@ -61,12 +61,12 @@ def _apply(function: Callable[[Array], float], values: Array, spans: Array, out:
 
 
 class IntervalFeatures(SeriesToTable):
-    """Summaries of intervals of each channel: what happens, and where.
+    """Summaries, such as the mean and slope, of intervals of each channel.
 
-    Any lengths from 1 work. The intervals are laid out on the longest training series, and a series
-    of another length is resampled linearly to that length. Gaps are interpolated. The output is
-    float64 in the series' own units, ordered by channel, interval and summary. By default a channel
-    of T steps gives ``3 * ceil(sqrt(T))`` columns.
+    Any lengths from 1 work. The intervals are laid out for T steps, the longest training length
+    that is no outlier, and a series of another length is resampled linearly to T. Gaps are
+    interpolated. The output is float64 in the series' own units, ordered by channel, interval and
+    summary. By default a channel gives ``3 * ceil(sqrt(T))`` columns.
 
     Parameters
     ----------
@@ -88,22 +88,39 @@ class IntervalFeatures(SeriesToTable):
     depth : int, default=6
         The most levels of "dyadic" intervals.
     divisor : int, default=4
-        "quantiles" gives one evenly spaced order statistic for every `divisor` steps, from the
-        minimum to the maximum. Where that makes fewer than two, it gives the median.
+        The summary "quantiles" has one evenly spaced order statistic for every `divisor` steps,
+        from the minimum to the maximum. Where that makes fewer than two, it is the median.
     random_state : int, Generator or RandomState, optional
         Draws the "sampled" and "random" intervals.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
+    length_ : int
+        T, the length that the intervals are laid out for.
     intervals_ : ndarray of shape (n_intervals, 3)
         The start, stop and number of quantiles of each interval.
-    summaries_ : tuple
-    columns_ : ndarray of shape (n_features_out_ // n_channels,)
+    summaries_ : tuple of str or callable
+        The summaries, in the order of their columns.
+    columns_ : ndarray of shape (n_columns_per_channel,)
         The position in `summaries_` of the summary behind each of a channel's columns.
     channel_mean_ : ndarray of shape (n_channels,)
-        What stands in for a channel with no observed value.
+        The training means, which stand in for a channel with no observed value.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    Quant : Quantiles of dyadic intervals, also of the differences and the spectrum.
+    SummaryStats : Statistics of the whole series.
+    plot.intervals : Draws the fitted intervals.
 
     References
     ----------

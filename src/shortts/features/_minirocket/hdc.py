@@ -29,16 +29,17 @@ _MAX_SCALE, _MAX_SCALES = 100, 16
 
 
 class HDCTimeEncoder(MiniRocketPlanned):
-    """MiniRocket that knows *where* each kernel fired (HDC-MiniROCKET).
+    """MiniRocket features that also record where each kernel responds (HDC-MiniROCKET).
 
-    Instead of counting the steps above a bias, each column adds up a code for their positions.
-    Step t of T has position ``scale * t / (T - 1)``, and codes one position apart are unrelated.
-    So `scale` is about the number of parts of a series that are told apart, and 0 predicts as
+    Instead of counting the steps above a bias, each column adds up a code for their positions. Step
+    t of T has position ``scale * t / (T - 1)``, and codes one position apart are unrelated. So
+    `scale` is about the number of parts of a series that are told apart, and 0 predicts as
     `MiniRocket` does. The gain is small on most data, and large where position is the signal.
 
     Any lengths from 1 work, and they may differ: positions follow each series' own length, and its
-    sums are scaled to the longest training series. Gaps are interpolated. The output is float32,
-    ordered by scale, dilation, kernel and bias.
+    sums are scaled to the longest training series that is no outlier. Gaps are interpolated. The
+    output is float32, ordered by scale, dilation, kernel and bias: 9,996 columns for each scale by
+    default.
 
     Parameters
     ----------
@@ -56,19 +57,45 @@ class HDCTimeEncoder(MiniRocketPlanned):
         for their most accurate scale (classes only). Ties go to the smaller scale.
     task : {"auto", "classification", "regression"}, default="auto"
         How ``scale="auto"`` reads y, as in `compare`.
-    n_features, max_dilations, standardize, random_state, n_jobs
-        As in `MiniRocket`, which draws the same kernels and biases from the same seed.
+    n_features : int, default=10_000
+        The number of features for each scale, rounded down to a multiple of 84.
+    max_dilations : int, default=32
+        The most dilations that a kernel is used at.
+    standardize : bool, default=True
+        Whether to centre and scale each channel with its training mean and standard deviation.
+        False gives the paper's arithmetic.
+    random_state : int, Generator or RandomState, optional
+        Draws the position codes, and the same channels and biases as in `MiniRocket`.
+    n_jobs : int, optional
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     scale_ : float or ndarray
         The scale or scales in use.
     candidate_scales_, scale_scores_ : ndarray of shape (7,)
-        With "auto": the grid, and each scale's negated leave-one-out error, or its votes.
+        Only with "auto": the scales tried, and the negated leave-one-out error or votes of each.
     codes_ : ndarray of shape (n_terms, n_biases, n_scales)
-        Each column's code, as Chebyshev coefficients in a step's place from first to last.
-    dilations_, n_biases_, channels_, biases_, channel_mean_, channel_scale_
+        Each column's code, as Chebyshev coefficients in a step's relative position.
+    window_sizes_ : ndarray of shape (n_biases,)
+        The number of steps that each column's sum is scaled to.
+    dilations_, n_biases_, channels_, biases_ : ndarray
         As in `MiniRocket`.
+    channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    MiniRocket : The same convolutions, without positions.
+    plot.scales : Draws the score of each scale that was tried.
 
     References
     ----------

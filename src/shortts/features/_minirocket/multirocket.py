@@ -31,31 +31,45 @@ class MultiRocket(Convolutional):
 
     Of the responses above a bias, they are: their share (``ppv``), their longest run (``lspv``),
     their mean excess (``mpv``, 0 if there are none) and their mean position in the pooled window
-    (``mipv``, -1 if there are none). The authors' code and aeon compute the last three in other
-    ways, so most features differ from theirs.
+    (``mipv``, -1 if there are none). The authors' code and aeon compute the run, the excess and the
+    convolution of the differences in other ways, so most features differ from theirs.
 
     Any lengths from 1 work, and they may differ. Gaps are interpolated. The output is float32,
-    ordered by view, statistic, dilation, kernel and bias.
+    ordered by view, statistic, dilation, kernel and bias: 49,728 columns by default.
 
     Parameters
     ----------
     n_features : int, default=50_000
-        The output's width, rounded down to a multiple of 672. At most 10 million.
+        The number of features, rounded down to a multiple of 672. At most 10 million.
     max_dilations : int, default=32
         The most dilations that a kernel is used at.
     standardize : bool, default=True
-        Whether to centre and scale each channel with its training mean and deviation. False gives
-        the paper's arithmetic.
+        Whether to centre and scale each channel with its training mean and standard deviation.
+        False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
         Draws the channels of each kernel, and the series that its biases come from.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     dilations_, n_biases_, channels_, biases_ : tuple of two ndarrays
         As in `MiniRocket`, for the values and for the differences.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    MiniRocket : A fifth of the columns, from the values and the share alone.
+    Hydra : Often placed beside it.
 
     References
     ----------

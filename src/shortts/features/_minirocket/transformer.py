@@ -39,32 +39,48 @@ class MiniRocketPlanned(Convolutional):
 class MiniRocket(MiniRocketPlanned):
     """The share of steps at which each of 84 fixed kernels exceeds a bias, at many dilations.
 
-    Any lengths from 1 work, and they may differ: dilations follow the longest training series, and
-    each series is pooled over its own steps. Gaps are interpolated. The output is float32, ordered
-    by dilation, kernel and bias. Follow it with `LOORidgeClassifier` or `LOORidgeRegressor`.
+    Any lengths from 1 work, and they may differ: dilations follow the longest training series that
+    is no outlier, and each series is pooled over its own steps. Gaps are interpolated. The output
+    is float32, ordered by dilation, kernel and bias: 9,996 columns by default.
 
     Parameters
     ----------
     n_features : int, default=10_000
-        The output's width, rounded down to a multiple of 84. At most 10 million.
+        The number of features, rounded down to a multiple of 84. At most 10 million.
     max_dilations : int, default=32
         The most dilations that a kernel is used at.
     standardize : bool, default=True
-        Whether to centre and scale each channel with its training mean and deviation. False gives
-        the paper's arithmetic.
+        Whether to centre and scale each channel with its training mean and standard deviation.
+        False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
         Draws the channels of each kernel, and the series that its biases come from.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
     dilations_, n_biases_ : ndarray of shape (n_dilations,)
-        The dilations, and the biases that each kernel has at each.
+        The dilations, and the number of biases that a kernel has at each.
     channels_ : ndarray of shape (n_dilations, 84, at most 9)
         The channels that each kernel adds up, followed by -1.
-    biases_ : ndarray of shape (n_features_out_,)
+    biases_ : ndarray of shape (84 * n_biases_.sum(),)
+        The bias of each feature.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The channels, the greatest length and the size of the second axis of the training X.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    LOORidgeClassifier : The model to put after it, or `LOORidgeRegressor`.
+    MultiRocket : Also reads the differences, and pools in four ways.
+    HDCTimeEncoder : Also records where in the series a kernel responds.
 
     References
     ----------
