@@ -78,3 +78,13 @@ def test_all_training_precedes_all_testing(gap):
     windows = WINDOWER.cut(both, both, horizon=1)
     for train, test in windows.chronological_split(3, gap=gap).split(windows.X):
         assert windows.X[test].min() - windows.y[train].max() == 1 + 3 * bool(gap)
+
+
+def test_windows_from_either_side_of_a_hole_are_not_joined_again():
+    holed = DAYS.drop(DAYS.index[3:9]).to_frame()
+    for recording in (holed, pd.concat({"a": DAYS, "b": DAYS}).to_frame()):
+        windower = st.Windower(3, stride=1)
+        with pytest.raises(ValueError, match="into 2 parts"):
+            windower.inverse_transform(windower.fit_transform(recording))
+    spanning = st.Windower(3, stride=1, span_holes=True)
+    assert_array_equal(spanning.inverse_transform(spanning.fit_transform(holed)), holed)

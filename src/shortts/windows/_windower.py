@@ -73,15 +73,15 @@ class _CutsWindows:
             With ``flatten=False``, the shape is (n_windows, n_variables, length).
         """
         recording = self._fit(X)
-        n_windows = len(self._starts(X, len(recording)))
-        if y is not None and (n_labels := len(np.asarray(y))) != n_windows:
+        windows = self._windows(X, recording)
+        if y is not None and (n_labels := len(np.asarray(y))) != len(windows):
             raise ValueError(
-                f"Windower turns {len(recording)} steps into {n_windows} windows, but a Pipeline "
-                f"passes the {n_labels} labels in y on unchanged. For one recording with a label "
-                "at each step, use Windower.cut(X, y) before the Pipeline. For many series with a "
-                "label each, use shortts.WindowedClassifier or shortts.WindowedRegressor."
+                f"Windower turns {len(recording)} steps into {len(windows)} windows, but a "
+                f"Pipeline passes the {n_labels} labels in y on unchanged. For one recording with "
+                "a label at each step, use Windower.cut(X, y) before the Pipeline. For many series "
+                "with a label each, use shortts.WindowedClassifier or shortts.WindowedRegressor."
             )
-        return self._windows(X, recording)
+        return windows
 
 
 class Windower(_CutsWindows, _WrapsOutput):
@@ -113,6 +113,8 @@ class Windower(_CutsWindows, _WrapsOutput):
         The number of variables.
     feature_names_in_ : ndarray of str
         The columns of a training data frame, if all are strings.
+    n_runs_ : int
+        The number of parts that holes in time and changes of id divide the training recording into.
 
     See Also
     --------
@@ -131,6 +133,8 @@ class Windower(_CutsWindows, _WrapsOutput):
     >>> windower.starts(X)
     array([0, 2])
     """
+
+    n_runs_ = 1
 
     def __init__(
         self,
@@ -180,6 +184,9 @@ class Windower(_CutsWindows, _WrapsOutput):
         refuse_infinity(recording, _PLACE)
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = recording.shape[1]
+        if is_pandas(X):
+            timeline = read_timeline(X, len(recording), None, None, self.span_holes)
+            self.n_runs_ = len(timeline.edges) - 1
         return recording
 
     def _check_variables(self, X: Any, recording: Array) -> None:
@@ -349,7 +356,8 @@ class Windower(_CutsWindows, _WrapsOutput):
         Parameters
         ----------
         X : array-like of shape (n_windows, n_variables * length)
-            The whole output of `transform`, for one recording without holes in time.
+            The whole output of `transform`, for one recording without holes in time. A Windower
+            that was fitted on holes or on several ids refuses.
 
         Returns
         -------
@@ -357,6 +365,11 @@ class Windower(_CutsWindows, _WrapsOutput):
             Steps that a stride longer than `length` skipped are NaN.
         """
         check_is_fitted(self)
+        if self.n_runs_ > 1:
+            raise ValueError(
+                f"Holes in time or changes of id divide the training recording into {self.n_runs_} "
+                "parts, whose windows do not join up. Use unflatten, and place them with starts."
+            )
         length, stride, _ = self._options()
         windows = self.unflatten(X)
         shape = ((len(windows) - 1) * stride + length if len(windows) else 0, self.n_features_in_)
