@@ -23,7 +23,7 @@ class Hydra(Convolutional):
     At each step, the kernel with the largest response adds that response to its ``max`` column, and
     the one with the smallest adds 1 to its ``min`` column. Half of the groups see the series and
     half its differences. Any lengths from 1 work, and they may differ: dilations follow the longest
-    training series that is no outlier, and counts are not divided by the length. Gaps are
+    training series (outliers aside), and counts are not divided by the length. Gaps are
     interpolated.
 
     The output is float32, ordered by dilation, view, count, group and kernel: 1,024 columns for
@@ -39,7 +39,7 @@ class Hydra(Convolutional):
         Whether to centre and scale each channel with its training mean and standard deviation.
         False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
-        Draws the weights and the channels.
+        Seeds the draw of the weights and the channels.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -54,7 +54,7 @@ class Hydra(Convolutional):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

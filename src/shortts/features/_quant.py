@@ -70,7 +70,7 @@ class Quant(SeriesToTable):
     Attributes
     ----------
     length_ : int
-        The length that the intervals are laid out for: the longest in training that is no outlier.
+        The length that the intervals are laid out for: the longest in training (outliers aside).
     intervals_ : ndarray of shape (n_intervals, 4)
         The view, start, stop and number of quantiles of each interval. Views 0 to 3 are the values,
         the smoothed differences, the second differences and the Fourier moduli.
@@ -79,7 +79,7 @@ class Quant(SeriesToTable):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

@@ -45,7 +45,7 @@ class RawVectorizer(SeriesToTable):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

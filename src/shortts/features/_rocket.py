@@ -22,9 +22,9 @@ _MEAN_AND_STD = np.array([summary.STATISTICS.index(name) for name in ("mean", "s
 class Rocket(Convolutional):
     """The share of positive responses, and the largest response, of many random kernels.
 
-    Any lengths from 1 work, and they may differ: dilations follow the longest training series that
-    is no outlier, and each series is pooled over its own steps. Gaps are interpolated. The output
-    is float32, with two columns for each kernel.
+    Any lengths from 1 work, and they may differ: dilations follow the longest training series
+    (outliers aside), and each series is pooled over its own steps. Gaps are interpolated. The
+    output is float32, with two columns for each kernel.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ class Rocket(Convolutional):
         Whether to centre and scale each channel with its training mean and standard deviation. It
         has an effect only with ``normalize=False``.
     random_state : int, Generator or RandomState, optional
-        Draws the kernels.
+        Seeds the draw of the kernels.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -56,7 +56,7 @@ class Rocket(Convolutional):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

@@ -33,12 +33,13 @@ class Shapelets(Convolutional):
     n_shapelets : int, default=600
         The number of shapelets. At most one million.
     resolution : int, optional
-        The points that each step is divided into, by linear interpolation, so that a shapelet can
-        match between steps. At most 16. The default is 3 up to 10 steps, 2 up to 30, and then 1.
+        The number of points that each step is divided into, by linear interpolation, so that a
+        shapelet can match between steps. At most 16. The default is 3 up to 10 steps, 2 up to 30,
+        and then 1.
     standardize : bool, default=True
         Whether to centre and scale each channel with its training mean and standard deviation.
     random_state : int, Generator or RandomState, optional
-        Draws the shapelets.
+        Seeds the draw of the shapelets.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -59,7 +60,7 @@ class Shapelets(Convolutional):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

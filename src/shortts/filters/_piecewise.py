@@ -56,7 +56,7 @@ class _Piecewise(Filter):
         X : array-like of shape (n_series, n_channels, n_intervals), or Panel
             The output of `transform`.
         lengths : int or array-like of shape (n_series,), optional
-            The steps of each original series. The default is the longest training length, or
+            The length of each original series. The default is the longest training length, or
             `window` steps an interval for a series that cannot have had that length.
 
         Returns
@@ -112,8 +112,8 @@ class PAA(_Piecewise):
     Parameters
     ----------
     n_intervals : int, optional
-        The intervals of every series, whatever its length; a shorter series repeats its steps.
-        The default is the square root of the longest training length, rounded up.
+        The number of intervals in every series, whatever its length; a shorter series repeats its
+        steps. The default is the square root of the longest training length, rounded up.
     window : int, optional
         Instead of `n_intervals`: a series of T steps has T // window intervals, and at least one.
     n_jobs : int, optional
@@ -128,7 +128,7 @@ class PAA(_Piecewise):
     holds_gaps_ : bool
         Whether a gap takes the value before it. It is False, as this filter interpolates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object
@@ -181,8 +181,8 @@ class SAX(_Piecewise):
     Parameters
     ----------
     n_intervals : int, optional
-        The intervals of every series, whatever its length; a shorter series repeats its steps. The
-        default is the square root of the longest training length, rounded up.
+        The number of intervals in every series, whatever its length; a shorter series repeats its
+        steps. The default is the square root of the longest training length, rounded up.
     window : int, optional
         Instead of `n_intervals`: a series of T steps has T // window intervals, and at least one.
     n_bins : int, default=4
@@ -207,7 +207,7 @@ class SAX(_Piecewise):
     holds_gaps_ : bool
         Whether a gap takes the value before it. It is False, as this filter interpolates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

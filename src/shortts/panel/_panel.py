@@ -201,7 +201,7 @@ class Panel(Stored):
 
     @property
     def lengths(self) -> Array:
-        """The steps of each series, up to its last observed one."""
+        """The number of steps in each series, up to its last observed one."""
         view = self._lengths.view()
         view.flags.writeable = False
         return view
@@ -320,7 +320,7 @@ class Panel(Stored):
         Parameters
         ----------
         n_splits : int, default=5
-            The test blocks, of about equal size. Series with one cutoff are in one block.
+            The number of test blocks, of about equal size. Series with one cutoff are in one block.
         gap : number, timedelta or str, optional
             How long after its cutoff a label is known, such as "30D". A series is trained on only
             if that is no later than the block's first cutoff.

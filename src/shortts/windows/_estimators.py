@@ -182,9 +182,9 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     estimator : classifier
         Any classifier or Pipeline. It is cloned.
     length : int
-        The steps in a window, at most those of the longest training series.
+        The number of steps in a window, at most those of the longest training series.
     stride : int, optional
-        The steps from one start to the next. The default is `length`.
+        The number of steps from one start to the next. The default is `length`.
     flatten : bool, optional
         Whether the estimator gets a table, channel by channel, or (windows, channels, length).
         The default is a table unless it holds a shortts estimator that takes series.
@@ -204,7 +204,7 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     channel_mean_ : ndarray of shape (n_channels,)
         The training means, which stand in for a channel with no observed value.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object
@@ -332,9 +332,9 @@ class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
     estimator : regressor
         Any regressor or Pipeline. It is cloned.
     length : int
-        The steps in a window, at most those of the longest training series.
+        The number of steps in a window, at most those of the longest training series.
     stride : int, optional
-        The steps from one start to the next. The default is `length`.
+        The number of steps from one start to the next. The default is `length`.
     flatten : bool, optional
         Whether the estimator gets a table, channel by channel, or (windows, channels, length). The
         default is a table unless it holds a shortts estimator that takes series.
@@ -350,7 +350,7 @@ class WindowedRegressor(ScoresPairs, RegressorMixin, _Windowed):
     channel_mean_ : ndarray of shape (n_channels,)
         The training means, which stand in for a channel with no observed value.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

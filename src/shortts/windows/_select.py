@@ -49,9 +49,9 @@ def select_windows(
         its unit. The variables are the second axis of a 3-D array, or are told by the column names
         that `Windower` gives. In any other table, each column counts as a variable.
     random_state : int, Generator or RandomState, optional
-        For thinning. The other methods draw nothing.
+        Seeds thinning. The other methods are not random.
     n_jobs : int, optional
-        Threads for herding and thinning. None means one, and -1 all cores.
+        The number of threads for herding and thinning. None means one, and -1 all cores.
 
     Returns
     -------

@@ -84,7 +84,8 @@ class Windows(Stored):
         Parameters
         ----------
         n_splits : int, default=5
-            The test blocks. They follow one another, and the last ends with the recording.
+            The number of test blocks. They follow one another, and the last ends with the
+            recording.
         test_size : float, optional
             The share of the windows that start in each test block. The default is
             ``1 / (n_splits + 1)``.

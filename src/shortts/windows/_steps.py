@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortts._typing import Array
-from shortts.panel import is_missing, ranks
+from shortts.panel import counts_before, is_missing, ranks
 
 
 def per_step(values: Any, name: str, n_steps: int, *, max_ndim: int) -> Array:
@@ -80,8 +80,7 @@ def groups_without(starts: Array, groups: Array, edges: Array) -> list[Any]:
 
 
 def counts_in_windows(mask: Array, starts: Array, length: int) -> Array:
-    totals = np.zeros(len(mask) + 1, np.int64)
-    np.cumsum(mask, out=totals[1:])
+    totals = counts_before(mask)
     return totals[starts + length] - totals[starts]
 
 

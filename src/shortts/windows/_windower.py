@@ -97,9 +97,9 @@ class Windower(_CutsWindows, _WrapsOutput):
     Parameters
     ----------
     length : int
-        The steps in a window.
+        The number of steps in a window.
     stride : int, optional
-        The steps from one start to the next. The default is `length`, for no overlap.
+        The number of steps from one start to the next. The default is `length`, for no overlap.
     flatten : bool, default=True
         True gives a table with all steps of the first variable, then all of the second, and so
         on. False gives (windows, variables, length), which the other transformers take, and

@@ -64,7 +64,7 @@ class IntervalFeatures(SeriesToTable):
     """Summaries, such as the mean and slope, of intervals of each channel.
 
     Any lengths from 1 work. The intervals are laid out for T steps, the longest training length
-    that is no outlier, and a series of another length is resampled linearly to T. Gaps are
+    (outliers aside), and a series of another length is resampled linearly to T. Gaps are
     interpolated. The output is float64 in the series' own units, ordered by channel, interval and
     summary. By default a channel gives ``3 * ceil(sqrt(T))`` columns.
 
@@ -78,7 +78,7 @@ class IntervalFeatures(SeriesToTable):
         A count, a share of T, the square root of T or its binary logarithm, rounded up. There are
         at most T fixed intervals. Not used by "dyadic".
     summaries : str, callable or a sequence of them, default=("mean", "variance", "slope")
-        From "mean", "variance" and "std" (of the population), "slope" (least squares, per step),
+        From "mean", "variance" and "std" (with divisor n), "slope" (least squares, per step),
         "min", "max", "median", "area", "quantiles" and "catch22" (22 columns, NaN where undefined).
         A function takes an interval as a 1-D array and returns one number.
     sample_size : float, default=0.5
@@ -91,7 +91,7 @@ class IntervalFeatures(SeriesToTable):
         The summary "quantiles" has one evenly spaced order statistic for every `divisor` steps,
         from the minimum to the maximum. Where that makes fewer than two, it is the median.
     random_state : int, Generator or RandomState, optional
-        Draws the "sampled" and "random" intervals.
+        Seeds the draw of the "sampled" and "random" intervals.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -110,7 +110,7 @@ class IntervalFeatures(SeriesToTable):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

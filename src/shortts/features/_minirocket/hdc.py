@@ -37,7 +37,7 @@ class HDCTimeEncoder(MiniRocketPlanned):
     `MiniRocket` does. The gain is small on most data, and large where position is the signal.
 
     Any lengths from 1 work, and they may differ: positions follow each series' own length, and its
-    sums are scaled to the longest training series that is no outlier. Gaps are interpolated. The
+    sums are scaled to the longest training series (outliers aside). Gaps are interpolated. The
     output is float32, ordered by scale, dilation, kernel and bias: 9,996 columns for each scale by
     default.
 
@@ -65,7 +65,7 @@ class HDCTimeEncoder(MiniRocketPlanned):
         Whether to centre and scale each channel with its training mean and standard deviation.
         False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
-        Draws the position codes, and the same channels and biases as in `MiniRocket`.
+        Seeds the position codes. The channels and biases are those of `MiniRocket` with this seed.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -86,7 +86,7 @@ class HDCTimeEncoder(MiniRocketPlanned):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object

@@ -39,9 +39,9 @@ class MiniRocketPlanned(Convolutional):
 class MiniRocket(MiniRocketPlanned):
     """The share of steps at which each of 84 fixed kernels exceeds a bias, at many dilations.
 
-    Any lengths from 1 work, and they may differ: dilations follow the longest training series that
-    is no outlier, and each series is pooled over its own steps. Gaps are interpolated. The output
-    is float32, ordered by dilation, kernel and bias: 9,996 columns by default.
+    Any lengths from 1 work, and they may differ: dilations follow the longest training series
+    (outliers aside), and each series is pooled over its own steps. Gaps are interpolated. The
+    output is float32, ordered by dilation, kernel and bias: 9,996 columns by default.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ class MiniRocket(MiniRocketPlanned):
         Whether to centre and scale each channel with its training mean and standard deviation.
         False gives the paper's arithmetic.
     random_state : int, Generator or RandomState, optional
-        Draws the channels of each kernel, and the series that its biases come from.
+        Seeds the draw of each kernel's channels, and of the series that its biases come from.
     n_jobs : int, optional
         The number of threads. None means one, and -1 all cores.
 
@@ -70,7 +70,7 @@ class MiniRocket(MiniRocketPlanned):
     n_features_out_ : int
         The number of output columns, with those of the covariates.
     n_channels_in_, n_steps_in_, n_features_in_ : int
-        The channels, the greatest length and the size of the second axis of the training X.
+        The training X's number of channels, greatest length, and size along its second axis.
     channel_names_in_, feature_names_in_, columns_in_ : sequence
         The names of its channels and, if it was a data frame, of its columns.
     shape_in_, fixed_width_, grid_in_, schema_in_ : object
