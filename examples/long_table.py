@@ -1,57 +1,72 @@
-"""From a long CSV, with gaps and unequal visits, to a cross-validated score and a prediction.
+r"""From two CSV files to a cross-validated score, and a prediction for a new sample.
 
-    python examples/long_table.py
-    python examples/long_table.py pbcseq.csv --time day --values bili chol albumin --target status
-    python examples/long_table.py airfare.csv --time year --values fare passen --target dist \
-        --task regression
+One file holds the events. The other has a row for each prediction, with its cutoff and outcome.
 
-Without a path it makes up a small table of clinic visits. It needs pandas.
+    python examples/long_table.py orders.csv customers.csv --id customer --time ordered \
+        --values amount channel --cutoff 2024-06-30 --static region --target churned
+
+Without arguments, it runs on the made-up clinic of the tutorials. It needs pandas.
 """
 
 import argparse
-import io
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 
 import shortts as st
 
-
-def score_and_predict(path, id, time, values, target, task):
-    table = pd.read_csv(path)
-    is_new = table[id] == table[id].iloc[-1]  # The last id plays the newcomer.
-    X, y = st.from_long(table[~is_new], id=id, time=time, values=values, target=target)
-    model = st.recommend(int(np.median(X.lengths)), task=task, random_state=0)
-    folds = (KFold if task == "regression" else StratifiedKFold)(shuffle=True, random_state=0)
-    score = cross_val_score(model, X, y, cv=folds).mean()
-    print(f"{X}: cross-validated {'R^2' if task == 'regression' else 'accuracy'} {score:.2f}")
-    new = st.from_long(table[is_new].drop(columns=target), id=id, time=time, values=values)
-    print(f"Prediction for {id} {new.ids[0]}: {model.fit(X, y).predict(new)[0]}")
+CLINIC_OPTIONS = (
+    "--id patient --time taken --variable test --values result "
+    "--cutoff review --static age sex --target died"
+)
 
 
-def made_up_visits():
-    """A CSV of 200 patients with 2 to 8 visits each. Those who relapse have a rising marker."""
-    rng = np.random.default_rng(0)
-    patient = np.repeat(np.arange(200), rng.integers(2, 9, 200))
-    day = pd.Series(rng.integers(20, 60, len(patient))).groupby(patient).cumsum()
-    relapses = (rng.random(200) < 0.5)[patient]
-    visits = pd.DataFrame({"id": patient, "day": day, "status": np.where(relapses, "ill", "well")})
-    visits["marker"] = rng.normal(5 + relapses * day / 50)
-    visits["weight"] = np.where(rng.random(len(day)) < 0.2, np.nan, rng.normal(70, 9, len(day)))
-    return io.StringIO(visits.sample(frac=1, random_state=0).to_csv(index=False))
+def parse(arguments):
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("events", type=pd.read_csv)
+    parser.add_argument("samples", type=pd.read_csv)
+    parser.add_argument("--id", required=True)
+    parser.add_argument("--time", required=True)
+    parser.add_argument("--variable", help="the column that names what each row measures")
+    parser.add_argument("--values", nargs="+", help="the default is all other columns")
+    parser.add_argument(
+        "--cutoff", required=True, type=number_or_text, help="a column of samples, or one time"
+    )
+    parser.add_argument("--static", nargs="+", help="covariates that are known at the cutoff")
+    parser.add_argument("--target", required=True)
+    parser.add_argument("--task", choices=["classification", "regression"], default="auto")
+    return vars(parser.parse_args(arguments))
+
+
+def number_or_text(text):
+    with contextlib.suppress(ValueError):
+        return float(text)
+    return text
+
+
+def score_and_predict(events, samples, task, **columns):
+    known, new = samples[:-1], samples[-1:]  # The last sample plays the newcomer.
+    X, y = st.from_long(events, samples=known, **columns)
+    result = st.compare(X, y, task=task, random_state=0)
+    print(X, result, sep="\n\n")
+
+    model = result.best_pipeline
+    X_new = st.from_long(events, samples=new, cutoff=columns["cutoff"], like=X)
+    print(f"\nPrediction for id {X_new.ids[0]}: {model.predict(X_new)[0]}")
+
+
+def clinic_arguments(folder):
+    paths = [str(Path(folder, name)) for name in ("labs.csv", "cohort.csv")]
+    for table, path in zip(st.datasets.make_clinic(library="pandas"), paths, strict=True):
+        table.to_csv(path, index=False)
+    return [*paths, *CLINIC_OPTIONS.split()]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("path", nargs="?", default=made_up_visits())
-    parser.add_argument("--id", default="id")
-    parser.add_argument("--time", default="day")
-    parser.add_argument("--values", nargs="+", help="the default is all other columns")
-    parser.add_argument("--target", default="status")
-    parser.add_argument(
-        "--task", choices=["classification", "regression"], default="classification"
-    )
-    score_and_predict(**vars(parser.parse_args()))
+    with tempfile.TemporaryDirectory() as folder:
+        score_and_predict(**parse(sys.argv[1:] or clinic_arguments(folder)))

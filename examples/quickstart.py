@@ -1,35 +1,25 @@
-"""Fit the recommended pipeline on a data set from each length regime, then search for a better one.
+"""Predict from records, and then from an array. This needs pandas.
 
-The first run compiles the kernels, so it takes longer than later ones.
+The first run compiles the methods that it uses, so it takes much longer than later ones.
 """
 
-import time
-
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.metrics import roc_auc_score
 
 import shortts as st
 
-DATA_SETS = {
-    "Pen digits": st.datasets.load_pendigits(return_X_y=True),
-    "Japanese vowels": st.datasets.load_japanese_vowels(return_X_y=True),
-    "Libras": st.datasets.load_libras(return_X_y=True),
-    "Generated": st.datasets.make_long_series(),
-}
+print("From records: who will die within two years of their review?", flush=True)
+labs, cohort = st.datasets.make_clinic()
+columns = {"id": "patient", "time": "taken", "variable": "test", "values": "result"}
+X, y = st.from_long(
+    labs, **columns, samples=cohort, cutoff="review", static=["age", "sex"], target="died"
+)
+model = st.AutoClassifier(random_state=0).fit(X[:800], y[:800])
+risk = model.predict_proba(X[800:])[:, 1]
+for patient, probability in zip(X.ids[800:803], risk, strict=False):
+    print(f"  Patient {patient} has a risk of {probability:.0%}.")
+print(f"  ROC AUC on 200 new patients: {roc_auc_score(y[800:], risk):.3f}")
 
-for name, (X, y) in DATA_SETS.items():
-    X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
-    T = X.shape[-1]
-    start = time.perf_counter()
-    accuracy = st.recommend(T, random_state=0).fit(X_train, y_train).score(X_test, y_test)
-    seconds = time.perf_counter() - start
-    print(f"{name:16} T = {T:<4}{st.regime(T).name:11} accuracy {accuracy:.3f} in {seconds:.1f} s")
-
-print("\nA grid search over representations, on 900 pen digits")
-X, y = DATA_SETS["Pen digits"]
-candidates = [st.RawVectorizer(), st.Quant(), st.MiniRocket(random_state=0)]
-search = GridSearchCV(st.recommend(8, random_state=0), {"representation": candidates}, cv=3)
-results = search.fit(X[:900], y[:900]).cv_results_
-for candidate, accuracy, seconds in zip(
-    candidates, results["mean_test_score"], results["mean_fit_time"], strict=True
-):
-    print(f"{type(candidate).__name__:36} accuracy {accuracy:.3f} in {seconds:.1f} s")
+print("From an array: which digit do eight pen positions show?", flush=True)
+X, y = st.datasets.load_pendigits(return_X_y=True)
+model = st.recommend(X, random_state=0).fit(X[:1000], y[:1000])
+print(f"  Accuracy on 1,000 new digits: {model.score(X[1000:2000], y[1000:2000]):.3f}")
