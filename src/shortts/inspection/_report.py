@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shortts._runtime.pickling import Stored
 
-_WIDTH = 100
+_WIDTH, _BAR_LENGTH = 100, 20
 
 
 class TextTable(NamedTuple):
@@ -75,6 +75,11 @@ def _escape(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1 and noun != 'series')}"
+
+
+def bar(value: float, longest: float) -> str:
+    """A bar in proportion to the value, which is lighter if that is negative."""
+    return ("█" if value > 0 else "░") * round(_BAR_LENGTH * abs(value) / (longest or 1))
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortts._typing import Array
-from shortts.panel import Panel, Sparse, counts_before, in_days
+from shortts.panel import Panel, Sparse, counts_before, in_days, ranks
 
 _MOST_SPANS_OF_TIME = 4
 
@@ -23,9 +23,7 @@ class StepShuffler:
     in_time = False
 
     def __init__(self, panel: Panel, max_spans: int) -> None:
-        n_steps = int(panel.lengths.max())
-        n_spans = min(max_spans, n_steps)
-        self.panel, self.edges = panel, np.arange(n_spans + 1) * n_steps // n_spans
+        self.panel, self.edges = panel, step_edges(int(panel.lengths.max()), max_spans)
 
     def shuffled(self, part: Part, rng: np.random.Generator) -> Panel:
         values, order = self.panel.values.copy(), rng.permutation(len(self.panel))
@@ -49,7 +47,7 @@ class EventShuffler:
         self.edges = span_edges(self.ages, levels)
 
     def shuffled(self, part: Part, rng: np.random.Generator) -> Panel:
-        storage, spans = self.panel._storage, np.searchsorted(self.edges[1:-1], self.ages, "right")
+        storage, spans = self.panel._storage, span_of(self.ages, self.edges)
         values, inside = (
             storage.array.copy(),
             (spans >= part.spans.start) & (spans < part.spans.stop),
@@ -60,31 +58,72 @@ class EventShuffler:
         return self.panel._with(storage=replace(storage, array=values))
 
 
+def step_edges(n_steps: int, max_spans: int) -> Array:
+    n_spans = min(max_spans, n_steps)
+    return np.arange(n_spans + 1) * n_steps // n_spans
+
+
 def span_edges(ages: Array, levels: Array) -> Array:
     """Ages that part the events evenly, from 0 to the oldest."""
     return np.append(0, np.unique(np.quantile(ages, levels[1:], method="higher")))
 
 
+def span_of(places: Array, edges: Array) -> Array:
+    """The span of each step or age. The last span has no end."""
+    return np.searchsorted(edges[1:-1], places, "right")
+
+
+def span_labels(spans: Array, are_ages: bool) -> list[str]:
+    if are_ages:
+        return [f"{a:.4g} to {b:.4g}" for a, b in spans.tolist()]
+    return [f"{a}" if b == a + 1 else f"{a}-{b - 1}" for a, b in spans.tolist()]
+
+
+def own_events(panel: Panel) -> Sparse:
+    """The observed values, with a copy of its steps for each series."""
+    starts, storage, parts = counts_before(panel.extents), panel._storage, []
+    if isinstance(storage, Sparse):
+        firsts = storage.steps.searchsorted(storage.starts)
+        counts = storage.steps.searchsorted(storage.starts + panel.lengths) - firsts
+        events = firsts.repeat(counts) + ranks(counts)
+        steps = storage.steps[events] + (starts[:-1] - storage.starts).repeat(counts)
+        is_observed = ~np.isnan(storage.array[events])
+        events = events[is_observed]
+        values, steps, channels = (
+            storage.array[events],
+            steps[is_observed],
+            storage.channels[events],
+        )
+    else:
+        for rows, block, _, _ in panel.blocks():
+            series, steps, channels = np.nonzero(~np.isnan(block.swapaxes(1, 2)))
+            parts.append((block[series, channels, steps], starts[rows][series] + steps, channels))
+        values, steps, channels = map(np.concatenate, zip(*parts, strict=True))
+    return Sparse(
+        values, steps, channels.astype(np.int32), panel.n_channels, int(starts[-1]), starts[:-1]
+    )
+
+
+def step_times(panel: Panel) -> Array:
+    """The time of each step of `own_events`."""
+    times: Any = panel._times
+    return times.array[np.repeat(times.starts, panel.extents) + ranks(panel.extents)]
+
+
+def end_times(panel: Panel) -> Array:
+    """Each series' cutoff, or else the time of its last step."""
+    times: Any = panel._times
+    if panel.cutoffs is not None:
+        return panel.cutoffs
+    return times.array.take(times.starts + panel.extents - 1, mode="clip")
+
+
+def step_ages(panel: Panel) -> Array:
+    """How long before its series' end each step of `own_events` is."""
+    return in_days(np.repeat(end_times(panel), panel.extents) - step_times(panel)).clip(0)
+
+
 def observed_events(panel: Panel) -> tuple[Panel, Array]:
     """The panel with a copy of the values for each series, and each one's age at the cutoff."""
-    starts, parts = counts_before(panel.extents), []
-    for rows, values, _, _ in panel.blocks():
-        series, steps, channels = np.nonzero(~np.isnan(values.swapaxes(1, 2)))
-        parts.append((values[series, channels, steps], rows.start + series, steps, channels))
-    values, series, steps, channels = map(np.concatenate, zip(*parts, strict=True))
-    storage = Sparse(
-        values,
-        starts[series] + steps,
-        channels.astype(np.int32),
-        panel.n_channels,
-        int(starts[-1]),
-        starts[:-1],
-    )
-    times: Any = panel._times
-    ends = (
-        times.array[(times.starts + panel.extents - 1).clip(0, times.n_steps - 1)]
-        if panel.cutoffs is None
-        else panel.cutoffs
-    )
-    ages = in_days(ends[series] - times.array[times.starts[series] + steps]).clip(0)
-    return panel._with(storage=storage), ages
+    events = own_events(panel)
+    return panel._with(storage=events), step_ages(panel)[events.steps]
