@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import brier_score_loss
 from sklearn.pipeline import make_pipeline
 
 import shortts as st
@@ -28,8 +30,8 @@ def _draw_and_close():
         figure.canvas.draw()
 
 
-def model():
-    return make_pipeline(st.RawVectorizer(), st.LOORidgeClassifier())
+def model(last=None):
+    return make_pipeline(st.RawVectorizer(), last or st.LOORidgeClassifier())
 
 
 def texts(artists):
@@ -68,6 +70,54 @@ def test_importance(cells):
     ax = st.plot.importance(found)
     assert_array_equal(ax.collections[0].get_array(), found.by_cell if cells else [found.by_step])
     assert texts(ax.get_yticklabels()) == (["a", AWKWARD] if cells else ["all channels"])
+
+
+def test_waterfall_leads_from_the_base_value_to_the_prediction():
+    fitted = model().fit(PANEL, np.where(y, AWKWARD, "A"))
+    found = st.explain(fitted, PANEL[:3], background=PANEL)
+    ax = st.plot.waterfall(found, 2)
+    top, bottom = ax.patches
+    assert_allclose([top.get_width(), bottom.get_width()], found.by_channel[2, ::-1])
+    assert_allclose(bottom.get_x(), found.base_value[2])
+    assert_allclose(top.get_x() + top.get_width(), found.prediction[2])
+    assert texts(ax.get_yticklabels()) == [
+        f"{AWKWARD} ({X[2, 1, -1]:.6g})",
+        f"a ({X[2, 0, -1]:.6g})",
+    ]
+    assert ax.get_xlabel().endswith(AWKWARD)
+    assert texts(st.plot.waterfall(found, max_rows=1).get_yticklabels()) == ["2 others"]
+    with pytest.raises(ValueError, match="row must be an integer from -3 to 2"):
+        st.plot.waterfall(found, 3)
+
+
+@pytest.mark.parametrize(("n_classes", "output"), [(2, None), (3, None), (3, "c")])
+def test_calibration_bins_the_tested_series(n_classes, output):
+    labels = np.array(list("abc"))[X[:, 0, :n_classes].argmax(axis=1)]
+    candidates = {
+        AWKWARD: model(),
+        "no chances": model(RidgeClassifier()),
+        "bad": st.Quant(depth=0),
+    }
+    result = st.compare(X, labels, candidates, cv=[(np.arange(20), np.arange(20, 40))])
+    ax = st.plot.calibration(result, output=output, n_bins=2)
+    found = result.predictions[AWKWARD][20:]
+    columns = found.argmax(axis=1) if n_classes == 3 and not output else np.full(20, -1)
+    chances, came_true = found[range(20), columns], result.classes[columns] == labels[20:]
+    halves = chances.argsort().reshape(2, 10)
+    _, curve = ax.lines
+    assert_allclose(curve.get_data(), [chances[halves].mean(1), came_true[halves].mean(1)])
+    brier = brier_score_loss(came_true, chances)
+    assert texts(ax.get_legend().get_texts()) == [f"{AWKWARD} ({brier:.3f})"]
+
+
+def test_calibration_needs_probabilities_of_classes():
+    with pytest.raises(ValueError, match="comparison for regression"):
+        st.plot.calibration(st.compare(X, X[:, 0, 0], [model(st.LOORidgeRegressor())], cv=2))
+    with pytest.raises(ValueError, match="No candidate gives probabilities"):
+        st.plot.calibration(st.compare(X, y, [model(RidgeClassifier())], cv=2))
+    with pytest.raises(ValueError, match="one of the classes"):
+        st.plot.calibration(st.compare(X, y, [model()], cv=2), output="a")
+    assert not pyplot.get_fignums()
 
 
 def test_intervals():
