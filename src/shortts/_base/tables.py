@@ -15,7 +15,7 @@ from sklearn.utils.validation import (
 )
 
 from shortts._base.estimator import Estimator
-from shortts._base.targets import read_target
+from shortts._base.targets import read_target, takes_columns
 from shortts._runtime.batches import LazyTable, Table, is_dask, map_chunks, spans
 from shortts._typing import Array
 from shortts.panel import column_names, frame_numbers
@@ -55,7 +55,7 @@ class TableEstimator(Estimator):
 
     def _read_training(self, X: Any, y: Any) -> tuple[Table, Array]:
         y = read_target(y, type(self).__name__)
-        several = self.__sklearn_tags__().target_tags.multi_output
+        several = takes_columns(self, y)
         if not (isinstance(X, LazyTable) or is_dask(X)):
             X, y = read_table(
                 self, X, y, reset=True, multi_output=several, ensure_min_samples=2, **_NUMBERS

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 
 from shortts._typing import Array
@@ -53,6 +53,33 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
     if len(classes) < 2:
         raise ValueError(f"y holds one class, {classes[0]}, but at least two are needed.")
     return classes, labels
+
+
+def takes_columns(estimator: Any, y: Array) -> bool:
+    """Whether the estimator is to keep y's columns. Those of a classifier must be labels."""
+    tags = get_tags(estimator)
+    is_multilabel = getattr(tags.classifier_tags, "multi_label", False)
+    if not (is_multilabel and y.ndim == 2 and y.shape[1] > 1):
+        return bool(tags.target_tags.multi_output)
+    if len(others := np.argwhere((y != 0) & (y != 1))):
+        row, column = others[0]
+        raise ValueError(
+            f"{type(estimator).__name__} reads a y of several columns as multilabel, with only 0 "
+            f"and 1, but column {column} holds {y.item(row, column)!r}. For multiclass-multioutput "
+            "targets, fit a classifier for each column, and for continuous ones a regressor."
+        )
+    return True
+
+
+def label_classes(y: Array) -> Array:
+    """The two classes of each label. Scorers would take the numbers of two labels for classes."""
+    return np.tile(np.array([0, 1], y.dtype), (y.shape[1], 1))
+
+
+def rarest_labels(y: Array) -> Array:
+    """A class for each row, by which to spread the labels evenly over folds."""
+    rarest_first = np.column_stack([y[:, np.argsort(y.sum(axis=0))], np.ones(len(y))])
+    return rarest_first.argmax(axis=1)
 
 
 def read_continuous(y: Array) -> Array:

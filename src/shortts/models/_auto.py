@@ -11,6 +11,7 @@ from tqdm import tqdm
 from shortts._base.estimator import whole_fit
 from shortts._base.sampling import loaded
 from shortts._base.series import SeriesPredictor, read_once
+from shortts._base.targets import read_target, takes_columns
 from shortts._base.weights import paired_groups
 from shortts._runtime.batches import LazyTable, for_each_row, map_chunks, spans
 from shortts._typing import Array, Seed, SeriesLike
@@ -27,7 +28,6 @@ from shortts.tabular import (
     Scores,
     State,
     fingerprints,
-    one_blas_thread,
     upgrade_members,
 )
 
@@ -65,16 +65,17 @@ class _Auto(Ensemble, SeriesPredictor):
         rows = problem.rows
         X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]
         places = np.arange(len(rows)) if isinstance(X, Panel) else np.argsort(np.argsort(rows))
-        problem, n_axes = problem._replace(rows=places), len(panel._source.shape or ())
-        # These come first, as they may refuse the data, and they use BLAS as they see fit.
-        others = [
-            fit_extra(name, estimator, X, y[rows], problem, n_axes, self._extra_scores)
-            for name, estimator in extras.items()
-        ]
-        with series_counter(self.verbose) as progress, one_blas_thread():
+        n_axes = len(panel._source.shape or ())
+
+        def fit_extras(part: _Auto, y: Array, problem: Problem) -> list[Scores]:
+            return [
+                fit_extra(name, estimator, X, y, problem, n_axes, part._extra_scores)
+                for name, estimator in extras.items()
+            ]
+
+        with series_counter(self.verbose) as progress:
             pairs = self._pairs(X, recipe, problem, progress)
-            self.members_ = self._fit_members(pairs, problem, others)
-        self.extra_members_ = {s.key: s.state for s in others if self.weights_[s.key]}
+            self._fit_members(pairs, y[rows], problem._replace(rows=places), fit_extras)
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
         return self
@@ -105,13 +106,17 @@ class _Auto(Ensemble, SeriesPredictor):
             [predict(Panel(panel[rows])) for rows in spans(len(panel), self.widest_)]
         )
 
-    def _tables(self, X: Panel) -> Iterator[tuple[str, Array, State]]:
-        for name, features in self.representations_.items():
-            if self.members_[name]:
-                yield name, features.transform(X), self.members_[name]
+    def _table(self, name: str, X: Panel) -> Array:
+        return self.representations_[name].transform(X)
 
-    def _member_scores(self, X: Panel) -> Iterator[Scores]:
-        yield from super()._member_scores(X)
+    def _keep(self, members: dict[str, State], others: dict[str, State]) -> None:
+        self.members_, self.extra_members_ = members, others
+
+    def _kept(self) -> dict[str, State]:
+        return self.members_
+
+    def _member_scores(self, X: Panel, tables: dict[str, Array]) -> Iterator[Scores]:
+        yield from super()._member_scores(X, tables)
         for name, state in self.extra_members_.items():
             yield run_extra(name, state, X, self._extra_scores)
 
@@ -177,6 +182,10 @@ class AutoClassifier(ScoresPairs, EnsembleClassifier, _Auto):
         self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _read_target(self, y: Any) -> Array:
+        y = read_target(y, type(self).__name__)
+        return y if takes_columns(self, y) else super()._read_target(y)
 
     def _extra_scores(self, model: Any, X: Any) -> Array:
         return class_scores(model, X, self.classes_)

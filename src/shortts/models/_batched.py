@@ -79,6 +79,15 @@ def _model_has(method: str) -> Callable[[Pipeline], bool]:
     return lambda pipeline: hasattr(pipeline.steps[-1][1], method)
 
 
+def _model_has_intervals(pipeline: Pipeline) -> bool:
+    if not hasattr(model := pipeline.steps[-1][1], "predict_interval"):
+        raise AttributeError(
+            f"{type(model).__name__} gives no intervals. End the pipeline in BlendRegressor, as "
+            'shortts.recommend(X, task="regression") does, or in LOORidgeRegressor.'
+        )
+    return True
+
+
 class BatchedPipeline(Estimator, Pipeline):
     """A `Pipeline` that works in batches of rows when its features would be large.
 
@@ -133,12 +142,12 @@ class BatchedPipeline(Estimator, Pipeline):
         """The steps note their own."""
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
-        return map_chunks(partial(self._predict_chunk, method, **params), X)
+        predict = partial(getattr(Pipeline, method), self, **params)
+        return map_chunks(partial(self._predict_chunk, predict, not params), X)
 
-    def _predict_chunk(self, method: str, X: Any, **params: Any) -> Any:
-        X, predict = read_once(self, X), partial(getattr(Pipeline, method), self, **params)
-        width = getattr(self.steps[-1][1], "n_features_in_", 1)
-        batches = list(spans(count_rows(X), width)) if hasattr(X, "__len__") and not params else []
+    def _predict_chunk(self, predict: Callable[[Any], Any], may_split: bool, X: Any) -> Any:
+        X, width = read_once(self, X), getattr(self.steps[-1][1], "n_features_in_", 1)
+        batches = list(spans(count_rows(X), width)) if hasattr(X, "__len__") and may_split else []
         if len(batches) < 2:
             return predict(X)
         parts = [predict(take_rows(X, rows)) for rows in batches]
@@ -160,6 +169,29 @@ class BatchedPipeline(Estimator, Pipeline):
     def decision_function(self, X: Any, **params: Any) -> Any:
         """The model's class scores for X."""
         return self._in_batches("decision_function", X, **params)
+
+    def _intervals(self, coverage: float, X: Any) -> Any:
+        for _, step in self.steps[:-1]:
+            X = X if step in (None, "passthrough") else step.transform(X)
+        return self.steps[-1][1].predict_interval(X, coverage=coverage)
+
+    @available_if(_model_has_intervals)
+    def predict_interval(self, X: Any, *, coverage: float = 0.9) -> Any:
+        """Predict an interval that holds the target with a given probability.
+
+        Parameters
+        ----------
+        X : series
+            The samples, as for `predict`.
+        coverage : float, default=0.9
+            The share of targets that the intervals should hold, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
+            The lower and upper ends, as `BlendRegressor.predict_interval` describes them.
+        """
+        return map_chunks(partial(self._predict_chunk, partial(self._intervals, coverage), True), X)
 
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:

@@ -106,7 +106,8 @@ def _fit(estimator: Any, X: Any, y: Array, problem: Problem, rng: np.random.Gene
         return DummyClassifier().fit(X, y)
     if y.ndim > 1 and not _tags(estimator).target_tags.multi_output:
         return [_fit(estimator, X, column, problem, rng) for column in y.T]
-    model, options = clone(estimator), {}
+    model = clone(estimator)
+    options: dict[str, Any] = {}
     for key, value in model.get_params().items():
         if key.rpartition("__")[2] == "random_state" and value is None:
             model.set_params(**{key: int(rng.integers(2**31))})

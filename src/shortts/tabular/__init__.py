@@ -4,10 +4,10 @@ from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._ensemble import Ensemble, Pair
-from shortts.tabular._ensemble_classifier import EnsembleClassifier
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._migrations import upgrade_members
+from shortts.tabular._multilabel import EnsembleClassifier
 from shortts.tabular._problem import Problem, State
 from shortts.tabular._repeats import fingerprints
 from shortts.tabular._ridge import DEFAULT_ALPHAS, LOORidgeClassifier, LOORidgeRegressor

@@ -1,6 +1,6 @@
 """The models behind `recommend`, which cope with any table of features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +12,11 @@ from shortts._options import check_choices
 from shortts._runtime.batches import BLOCK_SIZE, for_each_row, spans
 from shortts._typing import Array, Seed
 from shortts.panel import ScoresPairs
-from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._ensemble import Ensemble
-from shortts.tabular._ensemble_classifier import EnsembleClassifier
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
+from shortts.tabular._multilabel import EnsembleClassifier
 from shortts.tabular._problem import State
 from shortts.tabular._repeats import fingerprints
 
@@ -44,17 +43,25 @@ class Blend(Ensemble, TableEstimator):
         members = None if self.members is None else check_choices("members", self.members, MEMBERS)
         X, y = self._read_training(X, y)
         problem = self._make_problem(for_each_row(fingerprints, X), y, sample_weight, groups)
-        with one_blas_thread():
-            self.members_ = self._fit_members([("", X, members)], problem)[""]
+        self._fit_members([("", X, members)], y[problem.rows], problem)
         return self
 
-    def _scores(self, X: Array) -> Array:
-        refuse_infinity(X)
-        parts = spans(len(X), X.shape[1], BLOCK_SIZE // 4)
-        return np.vstack([Ensemble._scores(self, X[rows]) for rows in parts])
+    def _predict_chunk(self, predict: Callable[[Array], Array], X: Any) -> Array:
+        def in_blocks(table: Array) -> Array:
+            refuse_infinity(table)
+            parts = spans(len(table), table.shape[1], BLOCK_SIZE // 4)
+            return np.concatenate([predict(table[rows]) for rows in parts])
 
-    def _tables(self, X: Array) -> Iterator[tuple[str, Array, State]]:
-        yield "", X, self.members_
+        return super()._predict_chunk(in_blocks, X)
+
+    def _table(self, name: str, X: Array) -> Array:
+        return X
+
+    def _keep(self, members: dict[str, State], others: dict[str, State]) -> None:
+        self.members_ = members[""]
+
+    def _kept(self) -> dict[str, State]:
+        return {"": self.members_}
 
     def _upgrade(self, version: int) -> None:
         super()._upgrade(version)

@@ -1,6 +1,6 @@
 """The one ensemble: members that score the same rows, weighed by their out-of-fold scores."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +14,18 @@ from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._problem import Problem, State
 from shortts.tabular._repeats import training_rows
 from shortts.tabular._stacking import weigh
-from shortts.tabular._table_members import Scores, drop_unweighted, fit_members, run_members
+from shortts.tabular._table_members import Scores, fit_members, run_members, weighted
 
 # A member with less weight is not worth storing or running.
 _LEAST_WEIGHT = 0.03
 # A table's name, the table, and the names of its members: None for all that suit it.
 Pair: TypeAlias = tuple[str, Table, Sequence[str] | None]
+# Fits further members for an ensemble, its y and its problem, and gives their out-of-fold scores.
+FitOthers: TypeAlias = Callable[[Any, Array, Problem], list[Scores]]
+
+
+def no_others(ensemble: Any, y: Array, problem: Problem) -> list[Scores]:
+    return []
 
 
 class Ensemble(Estimator):
@@ -29,8 +35,16 @@ class Ensemble(Estimator):
     n_jobs: int | None
     _predict_with: Any
 
-    def _tables(self, X: Any) -> Iterator[tuple[str, Array, State]]:
-        """The name of each table, its rows for X, and its fitted members."""
+    def _table(self, name: str, X: Any) -> Array:
+        """X's rows of a table."""
+        raise NotImplementedError
+
+    def _keep(self, members: dict[str, State], others: dict[str, State]) -> None:
+        """Store the members that have a weight: those of each table, and the others by name."""
+        raise NotImplementedError
+
+    def _kept(self) -> dict[str, State]:
+        """The members of each table."""
         raise NotImplementedError
 
     def _encode(self, y: Array, weights: Array) -> tuple[Array, Array | None, Array]:
@@ -71,18 +85,28 @@ class Ensemble(Estimator):
         )
         return problem.shuffled(rng)
 
+    def _parts(self, y: Array, problem: Problem) -> Sequence[tuple["Ensemble", Array, Problem]]:
+        """The ensembles that are fitted on the same tables, each with its own y and problem."""
+        return [(self, y, problem)]
+
     def _fit_members(
-        self, pairs: Iterable[Pair], problem: Problem, others: Sequence[Scores] = ()
-    ) -> dict[str, State]:
-        """Fit and weigh, with `others` fitted already. A table is dropped before the next comes."""
-        fitted, out_of_fold = {}, []
-        for name, table, wanted in pairs:
-            fitted[name], found = fit_members(name, table, wanted, problem)
-            out_of_fold += found
-        self._weigh([*out_of_fold, *others], problem)
-        for name, state in fitted.items():
-            drop_unweighted(name, state, self.weights_)
-        return fitted
+        self, pairs: Iterable[Pair], y: Array, problem: Problem, fit_others: FitOthers = no_others
+    ) -> None:
+        """Fit, weigh and calibrate, one table at a time. y follows the problem's rows."""
+        parts = self._parts(y, problem)
+        # These come first, as they may refuse the data, and they use BLAS as they see fit.
+        others = [fit_others(*part) for part in parts]
+        fitted: list[dict[str, tuple[State, list[Scores]]]] = [{} for _ in parts]
+        with one_blas_thread():
+            for name, table, wanted in pairs:
+                for own, (*_, task) in zip(fitted, parts, strict=True):
+                    own[name] = fit_members(name, table, wanted, task)
+            for own, extras, (part, _, task) in zip(fitted, others, parts, strict=True):
+                part._weigh([s for _, found in own.values() for s in found] + extras, task)
+                part._keep(
+                    {name: weighted(name, own[name][0], part.weights_) for name in own},
+                    {s.key: s.state for s in extras if part.weights_[s.key]},
+                )
 
     def _weigh(self, out_of_fold: list[Scores], problem: Problem) -> None:
         for scores in out_of_fold:
@@ -101,13 +125,18 @@ class Ensemble(Estimator):
             np.einsum("m,mnk->nk", weights, predictions), validation
         )
 
-    def _member_scores(self, X: Any) -> Iterator[Scores]:
-        for name, table, state in self._tables(X):
-            yield from run_members(name, table, state, self.n_jobs)
+    def _member_scores(self, X: Any, tables: dict[str, Array]) -> Iterator[Scores]:
+        for name, state in self._kept().items():
+            if state:
+                if name not in tables:
+                    tables[name] = self._table(name, X)
+                yield from run_members(name, tables[name], state, self.n_jobs)
 
     def _blend(self, scores: dict[str, Array]) -> Array:
         return sum(self.weights_[key] * found for key, found in scores.items())  # type: ignore[return-value]
 
-    def _scores(self, X: Any) -> Array:
+    def _scores(self, X: Any, tables: dict[str, Array]) -> Array:
+        """The blend. `tables` holds those of X that are known, and gains those that it needs."""
         with one_blas_thread():
-            return self._blend({s.key: self._calibrated_member(s) for s in self._member_scores(X)})
+            found = self._member_scores(X, tables)
+            return self._blend({scores.key: self._calibrated_member(scores) for scores in found})

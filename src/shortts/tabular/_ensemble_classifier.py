@@ -14,7 +14,7 @@ from shortts.tabular._problem import Problem
 from shortts.tabular._table_members import Scores
 
 
-class EnsembleClassifier(ClassifierMixin, Ensemble):
+class SingleLabelEnsemble(ClassifierMixin, Ensemble):
     class_weight: Any
 
     def _encode(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
@@ -56,7 +56,7 @@ class EnsembleClassifier(ClassifierMixin, Ensemble):
         return Calibration(self.inverse_temperature_, self.offsets_).apply(self._log_scores(scores))
 
     def _probabilities(self, X: Any) -> Array:
-        return self._calibrated(self._scores(X))
+        return self._calibrated(self._scores(X, {}))
 
     def _classes(self, X: Any) -> Array:
         return self.classes_[self._probabilities(X).argmax(axis=1)]
@@ -67,11 +67,33 @@ class EnsembleClassifier(ClassifierMixin, Ensemble):
         return self.inverse_temperature_
 
     def predict_proba(self, X: Any) -> Array:
-        """The probability of each class, calibrated on out-of-fold predictions."""
+        """Predict the probability of each class, calibrated on out-of-fold predictions.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, of the kind that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
+            The probabilities in the order of `classes_`, or for a multilabel y that of each label.
+        """
         return self._predict_with(self._probabilities, X)
 
     def predict(self, X: Any) -> Array:
-        """The most probable class."""
+        """Predict the most probable class.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, of the kind that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_labels)
+            The classes, or for a multilabel y whether each label is more likely than not.
+        """
         return self._predict_with(self._classes, X)
 
     def _upgrade(self, version: int) -> None:

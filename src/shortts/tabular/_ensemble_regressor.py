@@ -1,5 +1,6 @@
 """The ensemble for continuous targets, which may follow a trend beyond its training range."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,16 @@ from sklearn.utils import Tags
 
 from shortts._base.targets import read_continuous, wild_targets
 from shortts._typing import Array
+from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._ensemble import Ensemble
+from shortts.tabular._conformal import PredictsIntervals, fit_intervals
+from shortts.tabular._ensemble import Ensemble, FitOthers, Pair, no_others
 from shortts.tabular._problem import Problem
 
 _TREND_SLACK, _LEAST_TREND = 1.15, 1e-6
 
 
-class EnsembleRegressor(RegressorMixin, Ensemble):
+class EnsembleRegressor(PredictsIntervals, RegressorMixin, Ensemble):
     # The member that takes over beyond its training range, and the ends of that range.
     extrapolation_: tuple[str, Array, Array] | None = None
 
@@ -53,6 +56,22 @@ class EnsembleRegressor(RegressorMixin, Ensemble):
         self.target_scale_ = columns.scale.reshape(y.shape[1:])
         return columns.apply(y.reshape(len(y), -1)), None, weights
 
+    def _fit_members(
+        self, pairs: Iterable[Pair], y: Array, problem: Problem, fit_others: FitOthers = no_others
+    ) -> None:
+        first: list[Pair] = []  # Its columns tell how sure a prediction is.
+
+        def noted() -> Iterator[Pair]:
+            for pair in pairs:
+                first[:] = first or [pair]
+                yield pair
+
+        super()._fit_members(noted(), y, problem, fit_others)
+        targets, predictions = (a.reshape(len(a), -1) for a in (y, self.oof_predictions_))
+        known = problem._replace(targets=read_continuous(targets))
+        with one_blas_thread():
+            self.intervals_ = fit_intervals(first[0][1], known, predictions)
+
     def _calibrate(self, out_of_fold: Array, validation: Problem) -> Array:
         return self._in_target_units(out_of_fold)
 
@@ -60,10 +79,26 @@ class EnsembleRegressor(RegressorMixin, Ensemble):
         return scores.reshape(-1, *self.target_mean_.shape) * self.target_scale_ + self.target_mean_
 
     def _targets(self, X: Any) -> Array:
-        return self._in_target_units(self._scores(X))
+        return self._in_target_units(self._scores(X, {}))
+
+    def _predictions_and_table(self, X: Any) -> tuple[Array, Array]:
+        first = next(iter(self._kept()))
+        table = self._table(first, X)
+        return self._in_target_units(self._scores(X, {first: table})), table
 
     def predict(self, X: Any) -> Array:
-        """The predicted targets."""
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, of the kind that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
+            The predictions, in the units of y.
+        """
         return self._predict_with(self._targets, X)
 
     def __sklearn_tags__(self) -> Tags:

@@ -98,14 +98,10 @@ class Problem(NamedTuple):
 
     @property
     def evidence(self) -> Array:
-        return as_evidence(self.weights, self.units)
+        """The weights, scaled to add up to the effective number of independent rows."""
+        totals = self.weights if self.units is None else np.bincount(self.units, self.weights)
+        return self.weights * (totals.sum() / np.sum(totals**2))
 
     @property
     def validation(self) -> "Problem":
         return self.take(slice(self.n_validation))
-
-
-def as_evidence(weights: Array, units: Array | None) -> Array:
-    """The weights, scaled to add up to the effective number of independent rows."""
-    totals = weights if units is None else np.bincount(units, weights)
-    return weights * (totals.sum() / np.sum(totals**2))

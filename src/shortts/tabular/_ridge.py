@@ -3,12 +3,20 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy import special
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from shortts._base.estimator import whole_fit
 from shortts._base.tables import TableEstimator, refuse_infinity
-from shortts._base.targets import encode_classes, read_continuous, signed_targets, wild_targets
+from shortts._base.targets import (
+    encode_classes,
+    label_classes,
+    rarest_labels,
+    read_continuous,
+    signed_targets,
+    wild_targets,
+)
 from shortts._base.weights import class_weights, paired_groups, read_weights
 from shortts._options import check_flag, check_n_jobs, check_number
 from shortts._runtime.batches import Table, for_each_row, subset
@@ -17,7 +25,8 @@ from shortts.panel import ScoresPairs
 from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._calibration import Calibration, calibrate
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._problem import as_evidence, ridge_folds
+from shortts.tabular._conformal import PredictsIntervals, fit_intervals
+from shortts.tabular._problem import Problem, ridge_folds
 from shortts.tabular._repeats import Rows, fingerprints, training_rows
 from shortts.tabular._ridge_solvers import predict_linear, solve
 
@@ -30,6 +39,12 @@ _MAX_SCORED = 8192
 def _per_class(scores: Array) -> Array:
     """For two classes, a single column s stands for the scores -s and s."""
     return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+
+
+def _calibration(scores: Array, labels: Array, known: Problem) -> Calibration:
+    shares = (_per_class(scores) + 1) / 2
+    slopes, offsets = calibrate(shares, labels, known.evidence, is_linear=True)
+    return Calibration(slopes / 2, offsets + slopes / 2)
 
 
 class _LOORidge(TableEstimator):
@@ -64,12 +79,16 @@ class _LOORidge(TableEstimator):
         self.mean_, self.scale_ = columns.mean, columns.scale
         self.alphas_, self.alpha_, self.loo_errors_ = alphas, fit.alpha, fit.loo_errors
         self.scaled_coef_, self.target_mean_ = fit.coefficients.T, fit.intercept
-        self._calibrate(fit.loo_predictions, rows, scored, labels)
+        everything = Problem(
+            np.arange(len(X)), targets, labels, rows.weights, rows.units, len(X), 0, self.n_jobs
+        )
+        self._calibrate(X, everything.take(scored), fit.loo_predictions)
         self.loo_rows_ = np.flatnonzero(np.isin(rows.places, scored))
         return fit.loo_predictions[np.searchsorted(scored, rows.places[self.loo_rows_])]
 
-    def _calibrate(self, scores: Array, rows: Rows, scored: Array, labels: Any) -> None:
+    def _calibrate(self, X: Table, known: Problem, scores: Array) -> None:
         """Learn from the out-of-fold scores of some of the rows."""
+        raise NotImplementedError
 
     @one_blas_thread()
     def _scores(self, X: Array) -> Array:
@@ -152,6 +171,8 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         X, y = self._read_training(X, y)
         weights = read_weights(sample_weight, len(y))
         rows = training_rows(for_each_row(fingerprints, X), y, weights, groups)
+        if y.ndim > 1:
+            return self._fit_labels(X, y[rows.indices], rows)
         self.classes_, labels = encode_classes(y[rows.indices])
         factors = class_weights(self.class_weight, self.classes_, labels, rows.weights)
         rows = rows._replace(weights=rows.weights * factors.clip(1e-12 * factors.max())[labels])
@@ -159,12 +180,30 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         self.loo_predictions_ = scores if len(self.classes_) > 2 else scores[:, 0]
         return self
 
-    def _calibrate(self, scores: Array, rows: Rows, scored: Array, labels: Array) -> None:
-        units = None if rows.units is None else rows.units[scored]
-        evidence = as_evidence(rows.weights[scored], units)
-        shares = (_per_class(scores) + 1) / 2
-        slopes, offsets = calibrate(shares, labels[scored], evidence, is_linear=True)
-        self.inverse_temperature_, self.offsets_ = slopes / 2, offsets + slopes / 2
+    def _fit_labels(self, X: Table, y: Array, rows: Rows) -> Self:
+        """One ridge serves all labels, so a class's weight multiplies its probability instead."""
+        self.classes_, labels = label_classes(y), y.astype(np.int64).T
+        factors = [class_weights(self.class_weight, np.arange(2), k, rows.weights) for k in labels]
+        scores = self._solve(X, 2.0 * y - 1, rows, rarest_labels(y))
+        varies = np.ptp(labels, axis=1) > 0
+        self.offsets_ += varies * np.diff(np.log(np.clip(factors, 1e-12, None)))[:, 0]
+        self.loo_predictions_ = self._log_odds(scores)
+        return self
+
+    @property
+    def _is_multilabel(self) -> bool:
+        return self.classes_.ndim == 2
+
+    def _calibrate(self, X: Table, known: Problem, scores: Array) -> None:
+        if not self._is_multilabel:
+            self.inverse_temperature_, self.offsets_ = _calibration(scores, known.labels, known)
+            return
+        pairs = zip(scores.T, (known.targets.T > 0).astype(np.int64), strict=True)
+        slopes, offsets = zip(*(_calibration(s[:, None], k, known) for s, k in pairs), strict=True)
+        self.inverse_temperature_, self.offsets_ = 2 * np.array(slopes), np.diff(offsets)[:, 0]
+
+    def _log_odds(self, scores: Array) -> Array:
+        return self.inverse_temperature_ * scores + self.offsets_
 
     @property
     def sharpness_(self) -> Any:
@@ -179,14 +218,20 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
             self.offsets_ = np.zeros(len(self.classes_))
 
     def _decisions(self, X: Array) -> Array:
+        if self._is_multilabel:
+            return self._log_odds(self._scores(X))
         return self._scores(X) if len(self.classes_) > 2 else self._scores(X)[:, 0]
 
     def _probabilities(self, X: Array) -> Array:
+        if self._is_multilabel:
+            return special.expit(self._decisions(X))
         return Calibration(self.inverse_temperature_, self.offsets_).apply(
             _per_class(self._scores(X))
         )
 
     def _classes(self, X: Array) -> Array:
+        if self._is_multilabel:
+            return (self._decisions(X) > 0).astype(self.classes_.dtype)
         return self.classes_[self._probabilities(X).argmax(axis=1)]
 
     def decision_function(self, X: Any) -> Array:
@@ -201,8 +246,13 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         """The most probable class. If classes are balanced, it is that with the highest score."""
         return self._predict_with(self._classes, X)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
-class LOORidgeRegressor(ScoresPairs, RegressorMixin, _LOORidge):
+
+class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidge):
     """The regressor for wide features: `LOORidgeClassifier`'s method on one or several targets.
 
     Parameters
@@ -238,6 +288,13 @@ class LOORidgeRegressor(ScoresPairs, RegressorMixin, _LOORidge):
         if y.ndim == 1:
             self.scaled_coef_, self.target_mean_ = self.scaled_coef_[0], self.target_mean_[0]
         return self
+
+    def _calibrate(self, X: Table, known: Problem, scores: Array) -> None:
+        order = np.random.default_rng(0).permutation(len(scores))
+        self.intervals_ = fit_intervals(X, known.take(order), scores[order])
+
+    def _predictions_and_table(self, X: Array) -> tuple[Array, Array]:
+        return self._targets(X), X
 
     def _targets(self, X: Array) -> Array:
         return self._scores(X) if self.scaled_coef_.ndim == 2 else self._scores(X)[:, 0]

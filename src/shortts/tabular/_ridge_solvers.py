@@ -50,8 +50,16 @@ def solve(
     weights = np.ones(n_rows) if weights is None else weights
     scored = np.arange(n_rows) if scored is None else scored
     if n_rows > width:
-        options = {"weights": weights, "folds": folds, "scored": scored, "n_jobs": n_jobs}
-        return _search(partial(_solve_covariance, table, columns, **options), targets, alphas)
+        fit_covariance = partial(
+            _solve_covariance,
+            table,
+            columns,
+            weights=weights,
+            folds=folds,
+            scored=scored,
+            n_jobs=n_jobs,
+        )
+        return _search(fit_covariance, targets, alphas)
     check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
     X = in_memory(table)
     gram = gram_matrix(X, columns, n_jobs)

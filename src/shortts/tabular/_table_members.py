@@ -64,11 +64,11 @@ def fit_members(
     return state, out_of_fold
 
 
-def drop_unweighted(name: str, state: State, weights: dict[str, float]) -> None:
-    for kind in [k for k in state if weights.get(member_key(name, k)) == 0]:
-        del state[kind]
-    if not any(MEMBERS[kind].max_rows for kind in state.keys() & MEMBERS):
-        state.pop("scaling", None)
+def weighted(name: str, state: State, weights: dict[str, float]) -> State:
+    """The state of only those members that have a weight."""
+    kept = {kind: state[kind] for kind in state if weights.get(member_key(name, kind))}
+    is_scaled = any(MEMBERS[kind].max_rows for kind in kept)
+    return kept | ({"scaling": state["scaling"]} if is_scaled else {})
 
 
 def run_members(name: str, table: Array, state: State, n_jobs: int | None) -> Iterator[Scores]:
