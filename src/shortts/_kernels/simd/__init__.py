@@ -15,7 +15,6 @@ from shortts._kernels.simd._math import (
     absolute,
     add_where,
     exp2,
-    first_only,
     fma,
     full,
     interleave,
@@ -54,7 +53,7 @@ from shortts._typing import Array
 
 __all__ = [
     "EIGHT", "FOUR", "LANES32", "LANES64", "ONE", "TALLY_CAPACITY", "TWO", "Tile", "Vector",
-    "absolute", "add_where", "broadcast", "broadcast_tile", "exp2", "first_only", "fma", "full",
+    "absolute", "add_where", "broadcast", "broadcast_tile", "exp2", "fma", "full",
     "inline", "interleave", "keep_loops_rolled", "lane_bits", "lane_numbers", "lane_sums", "load",
     "load_before", "load_bytes", "load_clamped", "load_tile", "lookup", "maximum", "minimum",
     "round_up", "scratch", "sorting_network", "split", "sqrt", "store", "store_before",

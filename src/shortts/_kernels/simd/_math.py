@@ -236,20 +236,6 @@ tile_minimum = _tile_reduction(_choice("<"))
 tile_maximum = _tile_reduction(_choice(">"))
 
 
-@intrinsic
-def first_only(_: Any, masks: Any) -> Any:
-    """Keep each lane only in the first register of the tile that has it set."""
-
-    def emit(builder: Any, registers: list[Any]) -> list[Any]:
-        firsts, free = [registers[0]], builder.not_(registers[0])
-        for register in registers[1:]:
-            firsts.append(builder.and_(register, free))
-            free = builder.xor(free, firsts[-1])
-        return firsts
-
-    return masks(masks), across(emit)
-
-
 def sorting_network(pairs: Callable[[int], list[tuple[int, int]]]) -> Any:
     """A function that orders the `pairs(count)` of a tile's registers, one pair after another."""
 
@@ -301,15 +287,29 @@ def interleave(_: Any, tile: Any) -> Any:
     """
     lanes, count = tile.lanes, tile.count
 
-    def by_zipping(builder: Any, registers: list[Any]) -> list[Any]:
-        zipped = [i // 2 + lanes * (i % 2) for i in range(2 * lanes)]
-        for _ in range(count.bit_length() - 1):
+    def zipped(builder: Any, registers: list[Any], unit: int, span: int) -> list[Any]:
+        """Interleave runs of `unit` lanes, within each `span` of lanes."""
+        half = len(registers) // 2
+        low = [
+            i - i % span + i % span // (2 * unit) * unit + i % unit + lanes * (i // unit % 2)
+            for i in range(lanes)
+        ]
+        for _ in range(half.bit_length()):
             registers = [
                 shuffle(builder, x, y, order)
-                for x, y in zip(registers[: count // 2], registers[count // 2 :], strict=True)
-                for order in (zipped[:lanes], zipped[lanes:])
+                for x, y in zip(registers[:half], registers[half:], strict=True)
+                for order in (low, [i + span // 2 for i in low])
             ]
         return registers
+
+    def by_zipping(builder: Any, registers: list[Any]) -> list[Any]:
+        if count != lanes:
+            return zipped(builder, registers, 1, lanes)
+        # Before AVX-512, one instruction moves lanes within 16 bytes, or whole 16 bytes.
+        n = 128 // tile.dtype.bitwidth
+        blocks = [zipped(builder, registers[i : i + n], 1, n) for i in range(0, count, n)]
+        columns = [zipped(builder, list(column), n, lanes) for column in zip(*blocks, strict=True)]
+        return [register for row in zip(*columns, strict=True) for register in row]
 
     def by_element(builder: Any, registers: list[Any]) -> list[Any]:
         def insert(register: Any, i: int) -> Any:
