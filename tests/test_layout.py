@@ -19,7 +19,7 @@ LAYERS = [
     "windows",
     "models",
     "inspection",
-    "plot",
+    "plot _precompile",
 ]
 
 

@@ -1,6 +1,7 @@
 """Features for time series, above all very short ones."""
 
 from shortts import datasets, plot
+from shortts._precompile import precompile
 from shortts._runtime.pickling import _restore  # noqa: F401  Pickles name it here.
 from shortts.distances import dtw, dtw_path, pairwise_dtw
 from shortts.features import (
@@ -113,6 +114,7 @@ __all__ = [
     "importance",
     "pairwise_dtw",
     "plot",
+    "precompile",
     "read_ts",
     "read_ucr",
     "recommend",

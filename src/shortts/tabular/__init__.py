@@ -6,6 +6,7 @@ from shortts.tabular._columns import ColumnScale
 from shortts.tabular._ensemble import Ensemble, Pair
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._loading import load_lightgbm
+from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._multilabel import EnsembleClassifier
 from shortts.tabular._problem import Problem, State
@@ -18,6 +19,7 @@ from shortts.tabular._table_scaler import TableScaler
 
 __all__ = [
     "DEFAULT_ALPHAS",
+    "MEMBERS",
     "Blend",
     "BlendClassifier",
     "BlendRegressor",
