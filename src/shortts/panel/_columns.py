@@ -17,6 +17,8 @@ NUMBER = numbers.Real | decimal.Decimal | np.bool_
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}($€£ ]*[\d.,' \xa0\u202f]*\d\.?([eE][-+]?\d+)?[ %$€£)]*")
 _MISSING_MARKS = {"?", "-", ".", "na", "nan", "n/a", "#n/a", "null", "none"}
 _MANY_NUMERALS = 10
+# Python goes through so many cells in the time that a table library takes to start on any.
+_FEW_CELLS = 300
 
 
 class Column(NamedTuple):
@@ -108,6 +110,8 @@ class Groups(NamedTuple):
 
 def is_blank(column: nw.Series[Any]) -> Array:
     """Null, NaN, or text that is blank, as some CSV readers leave an empty field."""
+    if (cells := _few_plain_cells(column)) is not None:
+        return np.array([isinstance(cell, str) and not cell.strip() for cell in cells], bool)
     missing = np.array(column.is_null().to_numpy(), bool)
     if column.dtype.is_float():
         missing |= np.isnan(to_floats(column))
@@ -116,6 +120,14 @@ def is_blank(column: nw.Series[Any]) -> Array:
     elif column.dtype in (nw.String, nw.Categorical, nw.Object):
         missing |= [isinstance(cell, str) and not cell.strip() for cell in column.to_list()]
     return missing
+
+
+def _few_plain_cells(column: nw.Series[Any]) -> list[Any] | None:
+    """The cells of a short column, if all are text or integers."""
+    if len(column) > _FEW_CELLS:
+        return None
+    cells = column.to_list()
+    return cells if set(map(type, cells)) <= {str, int} else None
 
 
 def holds_objects(column: nw.Series[Any]) -> bool:
@@ -130,8 +142,9 @@ def to_floats(column: nw.Series[Any]) -> Array:
 
 
 def group(column: nw.Series[Any]) -> Groups:
-    if not len(column):
-        return Groups(np.zeros(0, np.int64), np.zeros(0, np.int64))
+    if (cells := _few_plain_cells(column)) is not None:
+        code_of: dict[Any, int] = {}
+        return _groups_of([code_of.setdefault(cell, len(code_of)) for cell in cells])
     if column.implementation.is_pyarrow() and column.dtype == nw.Categorical:
         native = column.to_native()
         column = nw.from_native(native.cast(native.type.value_type), series_only=True)
@@ -174,6 +187,11 @@ def _group_by_hash(column: nw.Series[Any]) -> Groups:
         codes = np.concatenate([chunk.indices.fill_null(0) for chunk in encoded.chunks])
     else:
         codes = native.factorize(use_na_sentinel=False)[0]
+    return _groups_of(codes)
+
+
+def _groups_of(codes: Any) -> Groups:
+    """For codes that count up in order of first appearance."""
     codes = np.asarray(codes, np.int64)
     seen = np.maximum.accumulate(codes)
-    return Groups(codes, np.searchsorted(seen, np.arange(seen[-1] + 1)))
+    return Groups(codes, np.searchsorted(seen, np.arange(seen[-1] + 1 if len(seen) else 0)))

@@ -26,18 +26,25 @@ def product(left: Array, right: Array) -> Array:
 
 @functools.cache
 def _libraries() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS threads meet thousands of times, and on a busy machine each costs a time slice."""
-    with contextlib.ExitStack() as stack:
-        # The process has one limit, so only the first to ask sets and restores it.
-        if _limiting.acquire(blocking=False):
-            stack.callback(_limiting.release)
-            stack.enter_context(_libraries().limit(limits=1))
+    # The process has one limit, so only the first to ask sets and restores it.
+    if not _limiting.acquire(blocking=False):
         yield
+        return
+    counts = {library: library.num_threads for library in _libraries()}
+    try:
+        for library in counts:
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library, count in counts.items():
+            library.set_num_threads(count)
+        _limiting.release()
 
 
 def add_products(total: Array, block: Array, n_jobs: int | None) -> None:
