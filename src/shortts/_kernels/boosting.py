@@ -113,10 +113,8 @@ def _tally(
     leaf: int,
 ) -> None:
     # Taking 1 off turns a gap into the highest bin.
-    shifts, limits = (
-        load_tile(candidates, k, LANES32, _STRIP),
-        load_tile(candidates, N_CANDIDATES + k, LANES32, _STRIP),
-    )
+    shifts = load_tile(candidates, k, LANES32, _STRIP)
+    limits = load_tile(candidates, N_CANDIDATES + k, LANES32, _STRIP)
     is_right = ((load_bytes(strips, at, _STRIP) - shifts) & 255) > limits
     own = 2 * leaf * N_CANDIDATES + k
     store_tile(
@@ -133,10 +131,8 @@ def _weigh(sums: Array, totals: Array, n_leaves: int, penalty: float, gains: Arr
     for k in range(0, N_CANDIDATES, LANES32):
         gain = full(0, np.float32, ONE)
         for leaf in range(n_leaves):
-            right, weight = (
-                load(sums, 2 * leaf * N_CANDIDATES + k),
-                load(sums, (2 * leaf + 1) * N_CANDIDATES + k),
-            )
+            right = load(sums, 2 * leaf * N_CANDIDATES + k)
+            weight = load(sums, (2 * leaf + 1) * N_CANDIDATES + k)
             left, rest = totals[0, leaf] - right, maximum(totals[1, leaf] - weight, 0)
             gain += right * right / (weight + penalty) + left * left / (rest + penalty)
         store(gains, k, gain)
@@ -166,10 +162,8 @@ def grow(
     `splits` is the candidate's number, whether gaps go right, and the last bin to go left.
     """
     (n_outputs, n_rows), depth, size = scores.shape, splits.shape[1], pool.shape[1] * STRIP
-    gradients, hessians = (
-        np.empty((n_outputs, n_rows), np.float32),
-        np.empty((n_outputs, n_rows), np.float32),
-    )
+    gradients = np.empty((n_outputs, n_rows), np.float32)
+    hessians = np.empty((n_outputs, n_rows), np.float32)
     summed, own_leaves = np.empty((n_rows, 2), np.float32), np.empty(n_rows, np.int32)
     sums, totals = scratch(N_CANDIDATES << depth, np.float32), np.empty((2, 1 << depth), np.float32)
     candidates, found = scratch(2 * N_CANDIDATES, np.int32), scratch(N_CANDIDATES, np.float32)
@@ -181,12 +175,10 @@ def grow(
             for k in range(n_outputs):
                 gradient += directions[tree, k] * gradients[k, i]
                 hessian += directions[tree, k] * directions[tree, k] * hessians[k, i]
-            summed[i, 0], summed[i, 1], total, weight = (
-                gradient,
-                hessian,
-                total + gradient,
-                weight + hessian,
-            )
+            summed[i, 0] = gradient
+            summed[i, 1] = hessian
+            total = total + gradient
+            weight = weight + hessian
         totals[0, 0], totals[1, 0] = total, weight
         for row in range(n_rows):
             own_leaves[row] = 0
@@ -219,11 +211,9 @@ def grow(
                     totals[k, leaf + n_leaves] = sums[(2 * leaf + k) * N_CANDIDATES + best]
                     totals[k, leaf] -= totals[k, leaf + n_leaves]
             shift, limit = candidates[best], candidates[N_CANDIDATES + best]
-            splits[tree, level, 0], splits[tree, level, 1], splits[tree, level, 2] = (
-                best,
-                shift,
-                limit + shift,
-            )
+            splits[tree, level, 0] = best
+            splits[tree, level, 1] = shift
+            splits[tree, level, 2] = limit + shift
             gains[tree, level] = found[best] - before
             strip, lane = (columns if best < STRIP else pool)[chosen[best // STRIP]], best % STRIP
             for row in range(len(strip)):
@@ -276,10 +266,8 @@ def predict(bins: Array, splits: Array, leaves: Array, out: Array) -> None:
             leaf = full(0, np.int32, ONE)
             for level in range(depth):
                 split = splits[tree, level]
-                first, second = (
-                    load_bytes(bins, split[FIRST] * stride + row, ONE),
-                    load_bytes(bins, split[SECOND] * stride + row, ONE),
-                )
+                first = load_bytes(bins, split[FIRST] * stride + row, ONE)
+                second = load_bytes(bins, split[SECOND] * stride + row, ONE)
                 total = first * split[FIRST_WEIGHT] + second * split[SECOND_WEIGHT]
                 if_gap = split[OFFSET] + split[GAPS_GO_RIGHT] - 1
                 leaf = add_where(

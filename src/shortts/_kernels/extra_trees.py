@@ -78,10 +78,8 @@ def _try_strip(
     on_right = on_left = full(0, np.float32, _STRIP)
     for k in range(len(totals)):
         sums = _strip(work, _SUMS + k * STRIP)
-        on_right, on_left = (
-            on_right + sums * sums,
-            on_left + (totals[k] - sums) * (totals[k] - sums),
-        )
+        on_right += sums * sums
+        on_left += (totals[k] - sums) * (totals[k] - sums)
     # The lanes add in the order of `weight`, so a side with all the rows has exactly that.
     gains = where((right > 0) & (right < weight), on_right / right + on_left / (weight - right), -1)
     store_tile(work, _THRESHOLDS, LANES32, thresholds)
@@ -122,6 +120,11 @@ def _sum_node(
     return n_slots, weight, n_slots == 1 if len(labels) else is_pure
 
 
+@inline
+def _push(entry: Array, start: int, stop: int, parent: int, side: int) -> None:
+    entry[0], entry[1], entry[2], entry[3] = start, stop, parent, side
+
+
 def grow(
     strips: Array,
     labels: Array,
@@ -146,7 +149,7 @@ def grow(
     work, totals = scratch(_SUMS + n_outputs * STRIP, np.float32), np.empty(n_outputs, np.float32)
     slots, classes = np.empty(len(labels), np.int32), np.zeros((2, n_outputs), np.int32)
     stack, size, n_splits, n_leaves = np.empty((len(rows) + 1, 4), np.int64), 1, 0, 0
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, len(rows), -1, 0
+    _push(stack[0], 0, len(rows), -1, 0)
     while size:
         size -= 1
         start, stop, parent, side = stack[size, 0], stack[size, 1], stack[size, 2], stack[size, 3]
@@ -179,28 +182,16 @@ def grow(
                 break
         if best >= 0:
             node, n_splits, middle, values = n_splits, n_splits + 1, start, strips[column // STRIP]
-            splits[node, FEATURE], splits[node, IF_MISSING], thresholds[node] = (
-                column,
-                gaps_right,
-                threshold,
-            )
+            splits[node, FEATURE] = column
+            splits[node, IF_MISSING] = gaps_right
+            thresholds[node] = threshold
             for r in range(start, stop):
                 row = rows[np.uintp(r)]
                 value = values[np.uintp(row), column % STRIP]
                 rows[np.uintp(r)], rows[np.uintp(middle)] = rows[np.uintp(middle)], row
                 middle += (value <= threshold) | ((value != value) & (not gaps_right))
-            stack[size, 0], stack[size, 1], stack[size, 2], stack[size, 3] = (
-                middle,
-                stop,
-                node,
-                RIGHT,
-            )
-            stack[size + 1, 0], stack[size + 1, 1], stack[size + 1, 2], stack[size + 1, 3] = (
-                start,
-                middle,
-                node,
-                LEFT,
-            )
+            _push(stack[size], middle, stop, node, RIGHT)
+            _push(stack[size + 1], start, middle, node, LEFT)
             size += 2
         elif is_pure and len(labels):
             node = ~int(classes[0, 0])

@@ -68,10 +68,8 @@ def _moments(x: Array, start: int, stop: int, table: Array) -> None:
         total_time = add_where(observed, total_time, t - start)
         trapezoid = (value + previous) * (t - previous_time)
         area = add_where(trapezoid == trapezoid, area, trapezoid)
-        previous, previous_time = (
-            where(observed, value, previous),
-            where(observed, t, previous_time),
-        )
+        previous = where(observed, value, previous)
+        previous_time = where(observed, t, previous_time)
     mean, mean_time = least + total / count, total_time / count
     # Deviations are measured in ranges, so that their squares neither overflow nor vanish.
     per_spread = 1 / maximum(spread, 1e-300)

@@ -99,10 +99,8 @@ def _step_features(z: Array, centred: Array, n: int, steps: Array, table: Array)
         store(steps, at - LANES64, step)
         large, cubes = add_where(absolute(step) > 0.04, large, 1), cubes + step * step * step
         high, falling = where(load(centred, at) > 0, high + 1, 0), where(step > 0, 0, falling + 1)
-        longest_high, longest_falling = (
-            maximum(high, longest_high),
-            maximum(falling, longest_falling),
-        )
+        longest_high = maximum(high, longest_high)
+        longest_falling = maximum(falling, longest_falling)
     store(table, slot.HIGH_FLUCTUATION, large / (n - 1))
     store(table, slot.TREV, cubes / (n - 1))
     store(table, slot.STRETCH_HIGH, longest_high)

@@ -77,17 +77,13 @@ def _line_error(log_sizes: Array, curve: Array, start: int, stop: int) -> Vector
     x_total = x_squares = 0.0
     total = squares = products = full(0, np.float64, ONE)
     for i in range(start, stop):
-        x, y = (
-            log_sizes[i] - log_sizes[start],
-            load(curve, i * LANES64) - load(curve, start * LANES64),
-        )
+        x = log_sizes[i] - log_sizes[start]
+        y = load(curve, i * LANES64) - load(curve, start * LANES64)
         x_total, x_squares = x_total + x, x_squares + x * x
         total, squares, products = total + y, squares + y * y, products + y * x
     share = 1 / (stop - start)
-    products, x_squares = (
-        products - total * (x_total * share),
-        x_squares - x_total * x_total * share,
-    )
+    products = products - total * (x_total * share)
+    x_squares = x_squares - x_total * x_total * share
     return squares - total * total * share - products * products * (1 / x_squares)
 
 

@@ -48,10 +48,8 @@ def _add(
     own = c
     while own >= 0:
         if fills:
-            lists[0, np.uintp(ends[np.uintp(own)])], lists[1, np.uintp(ends[np.uintp(own)])] = (
-                time,
-                value,
-            )
+            lists[0, np.uintp(ends[np.uintp(own)])] = time
+            lists[1, np.uintp(ends[np.uintp(own)])] = value
         ends[np.uintp(own)] += 1
         has_levels = own == c and plan.level_starts[c] < plan.level_starts[c + 1]
         own = plan.level_lists[plan.level_starts[c] + int(value)] if has_levels else -1
@@ -74,11 +72,9 @@ def _sort_into_lists(
     series: Series, i: int, n_steps: int, plan: Plan, ends: Array, lists: Array, fills: bool
 ) -> None:
     """Count the events of each list from sample i's start on, and if it `fills`, write them."""
-    n_channels, start, clock = (
-        len(plan.level_starts) - 2,
-        series.starts[i],
-        series.clock[series.clock_starts[i] :],
-    )
+    n_channels = len(plan.level_starts) - 2
+    start = series.starts[i]
+    clock = series.clock[series.clock_starts[i] :]
     has_times = plan.task_starts[n_channels] < plan.task_starts[n_channels + 1]
     for t in range(n_steps * has_times):
         if t == 0 or clock[t] != clock[t - 1]:
@@ -154,11 +150,9 @@ def _describe(
     bounds, work, parts, table, decayed, found = room
     count, window, has_moments, is_sorted, register = len(cutoffs), -1, False, False, -1
     for task in range(len(tasks)):
-        statistic, parameter, column = (
-            tasks[task, STATISTIC],
-            tasks[task, PARAMETER],
-            tasks[task, COLUMN],
-        )
+        statistic = tasks[task, STATISTIC]
+        parameter = tasks[task, PARAMETER]
+        column = tasks[task, COLUMN]
         if tasks[task, WINDOW] != window:
             window, has_moments = tasks[task, WINDOW], False
             _find_bounds(times, cutoffs, plan.spans[window], bounds)
@@ -232,10 +226,8 @@ def _describe_lists(
     lists: Array, ends: Array, cutoffs: Array, rows: Array, plan: Plan, room: Any, out: Array
 ) -> None:
     for k in range(len(ends)):
-        own, tasks = (
-            slice(ends[k - 1] if k else 0, ends[k]),
-            plan.tasks[plan.task_starts[k] : plan.task_starts[k + 1]],
-        )
+        own = slice(ends[k - 1] if k else 0, ends[k])
+        tasks = plan.tasks[plan.task_starts[k] : plan.task_starts[k + 1]]
         _describe(lists[0][own], lists[1][own], cutoffs, rows, tasks, plan, room, out)
 
 

@@ -62,10 +62,8 @@ def fill_moments(
         if bounds[FROM, j] < bounds[SPLIT, j]:
             if bounds[SPLIT, j] - 1 != origin:
                 sums, origin, done = _NOTHING, bounds[SPLIT, j] - 1, bounds[SPLIT, j] - 1
-            sums, done = (
-                _extend(sums, times, values, origin, done, bounds[FROM, j] - 1, -1),
-                bounds[FROM, j] - 1,
-            )
+            sums = _extend(sums, times, values, origin, done, bounds[FROM, j] - 1, -1)
+            done = bounds[FROM, j] - 1
             for k in range(N_SUMS):
                 parts[j, k] = sums[k]
     origin = -1

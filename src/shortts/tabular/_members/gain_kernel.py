@@ -28,10 +28,8 @@ def _fit(table: Array, problem: Problem, weights: Array, alphas: Array) -> list[
     roots = np.sqrt(problem.weights)[:, None]
     kernel -= centre
     kernel *= roots
-    covariance, moments = (
-        blas.dsyrk(1.0, kernel.T),
-        product(kernel.T, roots * (problem.targets - mean)),
-    )
+    covariance = blas.dsyrk(1.0, kernel.T)
+    moments = product(kernel.T, roots * (problem.targets - mean))
     found = (lapack.dposv(covariance + alpha * penalty, moments)[1] for alpha in alphas)
     return [{**state, "coefficients": x, "intercept": mean - centre @ x} for x in found]
 

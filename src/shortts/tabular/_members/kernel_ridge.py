@@ -86,10 +86,8 @@ def _fit_exactly(table: Array, problem: Problem, squared: bool, alpha: float | N
 def _cross_fit(table: Array, problem: Problem, squared: bool) -> tuple[State, Array]:
     table = _without_gaps(table)
     state = _fit_exactly(table, problem, squared, None)
-    folds, out_of_fold = (
-        problem.folds(int(np.clip(2000 // len(table), 4, 10))),
-        np.empty(problem.targets.shape),
-    )
+    folds = problem.folds(int(np.clip(2000 // len(table), 4, 10)))
+    out_of_fold = np.empty(problem.targets.shape)
     for test in (folds == fold for fold in range(folds.max() + 1)):
         own = _fit_exactly(table[~test], problem.take(~test), squared, state["alpha"])
         out_of_fold[test] = predict(own, table[test], problem.n_jobs)
@@ -104,10 +102,8 @@ def _fit_on_landmarks(
         table[-count:], relevance(_without_gaps(table[last]), problem.take(last)), squared
     )
     table, problem = table[:MAX_ROWS], problem.take(slice(MAX_ROWS))
-    kernel, as_it_is = (
-        kernel_to(state, table, problem.n_jobs),
-        ColumnScale(np.zeros(count), np.ones(count)),
-    )
+    kernel = kernel_to(state, table, problem.n_jobs)
+    as_it_is = ColumnScale(np.zeros(count), np.ones(count))
     rows = np.arange(problem.n_validation)
     fit = solve(
         kernel, as_it_is, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), rows
