@@ -107,6 +107,20 @@ def short_series(options, scores):
 
 
 def long_series(options, scores):
+    groups = {}
+    for path in sorted(options.folder.glob("*.npz")):
+        task = tasks.load(path, options.most)
+        if task.n_steps > 30 and task.half in options.half and task.kind == "classification":
+            runs = groups.setdefault(
+                "T from 31 to 200" if task.n_steps <= 200 else "T above 200", {}
+            )
+            for method in options.methods:
+                runs.setdefault(method, []).append(scores.measure(task, method, runner(method)))
+    for key, runs in sorted(groups.items()):
+        report(key, runs)
+
+
+def against_published(options, scores):
     """Above 30 steps the rivals are the published figures, on the whole default splits."""
     published = tasks.published(options.folder)
     for method, rival in zip(OURS, ("MiniRocket", "MultiRocket+Hydra"), strict=True):
@@ -141,10 +155,17 @@ def total_times(scores):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="NAME.npz files and published.csv")
+    parser.add_argument(
+        "folder", type=Path, help="NAME.npz files, and published.csv if there is one"
+    )
     parser.add_argument("--scores", type=Path, default=Path("accuracy_scores.csv"))
     parser.add_argument("--methods", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
-    parser.add_argument("--most", type=int, default=1500, help="series in a short set's splits")
+    parser.add_argument(
+        "--most",
+        type=int,
+        default=1500,
+        help="series in a split, unless it is compared with a published figure",
+    )
     parser.add_argument("--forecast", action="store_true", help="regress on short sets' last step")
     parser.add_argument("--only", choices=("short", "long"))
     parser.add_argument(
@@ -163,7 +184,8 @@ def main():
         if options.only != "long":
             short_series(options, scores)
         if options.only != "short":
-            long_series(options, scores)
+            is_published = (options.folder / "published.csv").exists()
+            (against_published if is_published else long_series)(options, scores)
     total_times(scores)
 
 
