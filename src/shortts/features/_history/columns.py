@@ -18,21 +18,9 @@ from shortts.panel import counts_before
 _NUMBERED = re.compile(r"(prev)([1-9]\d{0,5})|(q)(100|\d\d?)")
 _SHARES = {"share": "count", "decayed_share": "decayed_count"}
 _OF_CATEGORIES = {"count", "since_last", "since_first", "distinct", "changes", "decayed_count"}
-_OF_LEVELS = {
-    "last",
-    "first",
-    "prev",
-    "count",
-    "since_last",
-    "since_first",
-    "decayed_count",
-    *_SHARES,
-}
-_NAMES = [
-    *(name for name in slot.STATISTICS if name not in ("prev", "quantile")),
-    "median",
-    *_SHARES,
-]
+_OF_LEVELS = {"last", "first", "prev", *_OF_CATEGORIES - {"distinct", "changes"}, *_SHARES}
+_OF_KIND = {"numbers": slot.STATISTICS, "categories": _OF_CATEGORIES, "times": _OF_CATEGORIES}
+_NAMES = [*(k for k in slot.STATISTICS if k not in ("prev", "quantile")), "median", *_SHARES]
 # The default statistics of the whole history, and those of each window that was asked for.
 _DEFAULTS = {
     "numbers": (
@@ -81,13 +69,9 @@ def choose_outputs(
     is_automatic: bool,
 ) -> list[Output]:
     def outputs(channel: int, level: int, kind: str) -> Iterator[Output]:
+        allowed = _OF_KIND.get(kind, _OF_LEVELS)
         for window in windows:
             for name in _DEFAULTS[kind][window > 0].split() if statistics is None else statistics:
-                allowed = {
-                    "numbers": slot.STATISTICS,
-                    "categories": _OF_CATEGORIES,
-                    "times": _OF_CATEGORIES,
-                }.get(kind, _OF_LEVELS)
                 if _parse(name)[0] in allowed and (window or not name.startswith("decayed")):
                     yield Output(channel, level, name, window)
 
@@ -120,24 +104,15 @@ def lay_out(outputs: tuple[Output, ...], n_levels: tuple[int, ...]) -> Layout:
     def add(column: int, channel: int, level: int, name: str, window: int) -> None:
         statistic, parameter = _parse(name)
         own = channel if level < 0 else len(n_levels) + 1 + first_levels[channel] + level
+        register = 0
         if statistic.startswith("decayed"):
-            window, parameter = 0, window - 1
-        tasks.append(
-            (
-                own,
-                window,
-                parameter // LANES64 * statistic.startswith("decayed"),
-                slot.STATISTICS.index(statistic),
-                parameter,
-                column,
-            )
-        )
+            window, parameter, register = 0, window - 1, (window - 1) // LANES64
+        tasks.append((own, window, register, slot.STATISTICS.index(statistic), parameter, column))
 
     for column, (channel, level, name, window) in enumerate(outputs):
         if name in _SHARES:
-            total = totals.setdefault(
-                Output(channel, -1, _SHARES[name], window), len(outputs) + len(totals)
-            )
+            whole = Output(channel, -1, _SHARES[name], window)
+            total = totals.setdefault(whole, len(outputs) + len(totals))
             shares.append((column, total))
         elif level >= 0 and _parse(name)[0] in ("last", "first", "prev"):
             indicators.append((column, first_levels[channel] + level))
@@ -159,17 +134,9 @@ def make_plan(
     level_lists, own = np.full(level_starts[-1], -1), len(codes) + 1
     for start, known in zip(level_starts, codes, strict=False):
         if not np.isnan(known[0]):
-            level_lists[start + known[known >= 0].astype(np.int64)] = own + np.flatnonzero(
-                known >= 0
-            )
+            present = np.flatnonzero(known >= 0)
+            level_lists[start + known[present].astype(np.int64)] = own + present
             own += len(known)
-    rates = np.pad(1 / spans[1:], (0, LANES64))
-    return kernel.Plan(
-        level_starts,
-        level_lists,
-        layout.tasks,
-        layout.task_starts,
-        np.minimum(spans, spans[0]),
-        rates,
-        unit,
-    )
+    rates, spans = np.append(1 / spans[1:], np.zeros(LANES64)), np.minimum(spans, spans[0])
+    tasks = layout.tasks, layout.task_starts
+    return kernel.Plan(level_starts, level_lists, *tasks, spans, rates, unit)

@@ -12,28 +12,8 @@ from shortts._kernels.history import features as kernel
 from shortts._runtime import dispatch
 from shortts._typing import Array, SeriesLike
 from shortts.features._history import clock, columns
-from shortts.panel import Panel, channel_names, ranks, read_span, span_label
-
-# What an automatic window may span, in days if the times are dates or durations.
-_ROUND_DAYS = np.array(
-    [
-        *(np.array([1, 5, 15, 60, 180, 360, 720]) / 1440),
-        1,
-        3,
-        7,
-        14,
-        30,
-        90,
-        180,
-        365,
-        730,
-        1825,
-        3650,
-    ]
-)
-_ROUND_FACTORS = np.array([1, 2, 3, 5, 10])
-_SHARES_OF_HISTORY = (1 / 2, 1 / 6, 1 / 18)
-_SAMPLED = 2000
+from shortts.features._history.windows import suitable_windows
+from shortts.panel import Panel, channel_names, read_span, span_label
 
 
 class HistoryFeatures(SeriesToTable):
@@ -129,7 +109,7 @@ class HistoryFeatures(SeriesToTable):
         statistics = None if self.statistics is None else columns.check_statistics(self.statistics)
         self.time_kind_ = clock.kind_of_time(panel)
         if is_automatic := isinstance(self.windows, str) and self.windows == "auto":
-            spans = [None, *_suitable_windows(panel, self.time_kind_)]
+            spans = [None, *suitable_windows(panel, self.time_kind_)]
         else:
             kind = self.time_kind_.replace("steps", "numbers")
             given = self.windows if np.ndim(self.windows) else [self.windows]
@@ -149,74 +129,61 @@ class HistoryFeatures(SeriesToTable):
         self.outputs_: tuple[Any, ...] = tuple(map(tuple, outputs))
         self.n_features_out_ = len(outputs)
 
-    def _fill_table(self, panel: Panel, out: Array, width: int) -> None:
-        if (kind := clock.kind_of_time(panel)) != self.time_kind_ and panel.lengths.any():
+    def _check_like_training(self, panel: Panel) -> None:
+        if not panel.lengths.any():
+            return
+        if (kind := clock.kind_of_time(panel)) != self.time_kind_:
             raise ValueError(
                 f"HistoryFeatures was fitted on series that count time in {self.time_kind_}, but "
                 f"these count it in {kind}. Read them as the training data was, with like=."
             )
-        levels, codes = self._levels(), level_codes(self.schema_in_, panel)
-        for c in levels.keys() - panel._categories.keys():
-            if panel.lengths.any() and not np.isnan(panel._storage.channel(c)[1]).all():
+        for c in self._levels().keys() - panel._categories.keys():
+            if not np.isnan(panel._storage.channel(c)[1]).all():
                 raise ValueError(
                     f"The channel {channel_names(panel)[c]!r} had categories in training. List it "
                     "in categorical=."
                 )
-        layout = columns.lay_out(
-            self.outputs_, tuple(len(levels.get(c, ())) for c in range(len(codes)))
-        )
+
+    def _plan(self, panel: Panel, layout: columns.Layout, codes: list[Array]) -> kernel.Plan:
         lookback = (panel._reading or {}).get("lookback") if panel.cutoffs is not None else None
-        spans = np.array(
-            [
-                np.inf if span is None else clock.span_in_ticks(span)
-                for span in (lookback, *self.windows_)
-            ]
-        )
-        n_codes = [len(panel._categories.get(c, ())) for c in range(len(codes))]
-        plan = columns.make_plan(
-            layout, codes, n_codes, spans, clock.ticks_in_a_unit(self.time_kind_)
-        )
-        series, histories = clock.read_histories(panel)
-        wanted = np.concatenate([codes[c] for c in levels] or [np.empty(0)])[
-            layout.indicators[:, 1]
+        spans = [
+            np.inf if x is None else clock.span_in_ticks(x) for x in (lookback, *self.windows_)
         ]
+        n_codes = [len(panel._categories.get(c, ())) for c in range(len(codes))]
+        unit = clock.ticks_in_a_unit(self.time_kind_)
+        return columns.make_plan(layout, codes, n_codes, np.array(spans), unit)
 
-        def work(part: slice) -> None:
+    def _fill_table(self, panel: Panel, out: Array, width: int) -> None:
+        self._check_like_training(panel)
+        levels, codes = self._levels(), level_codes(self.schema_in_, panel)
+        n_levels = tuple(len(levels.get(c, ())) for c in range(len(codes)))
+        layout = columns.lay_out(self.outputs_, n_levels)
+        plan = self._plan(panel, layout, codes)
+        series, histories = clock.read_histories(panel)
+
+        def fill(part: slice) -> None:
+            dispatch.call(
+                kernel.transform, series, histories[part.start : part.stop + 1], plan, out=out
+            )
+
+        def fill_with_levels(part: slice) -> None:
+            """Shares and indicators are derived from a wider table."""
             some = histories[part.start : part.stop + 1]
-            if not levels:
-                dispatch.call(kernel.transform, series, some, plan, out=out)
-                return
             samples = slice(some[0], some[-1])
-            own = np.empty((some[-1] - some[0], layout.width))
-            dispatch.call(
-                kernel.transform,
-                series._replace(
-                    **{
-                        k: getattr(series, k)[samples]
-                        for k in ("starts", "clock_starts", "lengths", "cutoffs")
-                    },
-                    rows=np.arange(len(own)),
-                ),
-                some - some[0],
-                plan,
-                out=own,
-            )
-            dispatch.call(
-                kernel.finish,
-                own,
-                layout.shares,
-                layout.indicators[:, 0],
-                wanted,
-                series.rows[samples],
-                width,
-                out=out,
-            )
+            wider = np.empty((some[-1] - some[0], layout.width))
+            names = ("starts", "clock_starts", "lengths", "cutoffs")
+            own = {name: getattr(series, name)[samples] for name in names}
+            own["rows"] = np.arange(len(wider))
+            dispatch.call(kernel.transform, series._replace(**own), some - some[0], plan, out=wider)
+            indicators, places = layout.indicators.T
+            wanted = np.concatenate([codes[c] for c in levels])[places]
+            derived = layout.shares, indicators, wanted
+            dispatch.call(kernel.finish, wider, *derived, series.rows[samples], width, out=out)
 
-        history_ns = (
-            5.0 * width * len(panel)
-            + 20 * series.values.size * min(1, panel.lengths.sum() / max(len(series.clock), 1))
-        ) / (len(histories) - 1)
-        dispatch.map_rows(work, len(histories) - 1, row_ns=history_ns, n_jobs=self.n_jobs)
+        share_seen = min(1, panel.lengths.sum() / max(len(series.clock), 1))
+        total_ns = 5.0 * width * len(panel) + 20 * series.values.size * share_seen
+        count, work = len(histories) - 1, fill_with_levels if levels else fill
+        dispatch.map_rows(work, count, row_ns=total_ns / count, n_jobs=self.n_jobs)
 
     def _channels(self) -> list[tuple[int, str]]:
         names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
@@ -238,30 +205,3 @@ class HistoryFeatures(SeriesToTable):
             )
             for c, level, name, window in self.outputs_
         ]
-
-
-def _suitable_windows(panel: Panel, kind: str) -> list[Any]:
-    """Round shares of a fairly long history, but none shorter than the usual least gap."""
-    rows = np.flatnonzero(panel.lengths)
-    series, _ = clock.read_histories(panel[rows[:: -(-len(rows) // _SAMPLED)]])
-    ages = series.cutoffs - series.clock[series.clock_starts]
-    if not (ages > 0).any():
-        return []
-    counts = np.minimum(series.lengths - 1, 100)
-    at = np.repeat(series.clock_starts, counts) + ranks(counts)
-    gaps = series.clock[at + 1] - series.clock[at]
-    least = np.quantile(gaps[gaps > 0], 0.1, method="lower") if (gaps > 0).any() else 0
-    unit = clock.ticks_in_a_unit(kind)
-    wanted = (
-        np.maximum(np.quantile(ages[ages > 0], 0.75) * np.array(_SHARES_OF_HISTORY), least) / unit
-    )
-    found = []
-    for span in wanted:
-        is_calendar = unit > 1 and _ROUND_DAYS[0] <= span <= _ROUND_DAYS[-1]
-        choices = _ROUND_DAYS if is_calendar else _ROUND_FACTORS * 10.0 ** np.floor(np.log10(span))
-        found.append(
-            clock.ticks_as_span(
-                float(choices[np.abs(np.log(choices / span)).argmin()] * unit), kind
-            )
-        )
-    return list(dict.fromkeys(found))[::-1]
