@@ -44,8 +44,11 @@ def from_long(
         The channels: numbers, durations (in days) or categories. The default is every column that
         has no other role. It refuses one that numbers the rows and, with a `target`, one that is
         fixed for each id.
-    target : column name, or a list of them, optional
+    target : column name, a list of them, or a tuple (event, time), optional
         What is to be predicted. Without `samples`, it may be left empty on some of an id's rows.
+        A tuple is the time to an event: a column of whether it happened, and one of when it did
+        or follow-up ended. Times of the same kind as those of `time` are on that clock: they need
+        a `cutoff`, which is subtracted. Other numbers and durations count from the cutoff already.
     static : column name, or a list of them, optional
         Covariates that are fixed for each series, such as sex. A date becomes the days from it to
         the cutoff, and is missing if it is later.
@@ -85,7 +88,8 @@ def from_long(
     X : Panel
         Zone-aware times are in UTC in `X.times`.
     y : ndarray of shape (n_series,) or (n_series, n_targets)
-        Only with a `target`.
+        Only with a `target`. For a tuple, it is scikit-survival's structured array, with the fields
+        "event" and "time". That time counts from the cutoff, in days for dates and durations.
 
     See Also
     --------

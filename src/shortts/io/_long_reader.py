@@ -8,6 +8,7 @@ import numpy as np
 from shortts._typing import Array
 from shortts.io import _channels, _grids, _samples
 from shortts.io._events import Events, Steps, Values, own_steps
+from shortts.io._follow_up import Clock
 from shortts.io._long_roles import check_roles, guess_value_column, refuse_row_names
 from shortts.io._table import SourceTable, listed
 from shortts.io._times import Times
@@ -29,6 +30,7 @@ class LongReader:
         self, table: Any, samples: Any, target: Any, options: dict[str, Any], is_serving: bool
     ) -> None:
         self.options, self.is_serving, self.has_samples = options, is_serving, samples is not None
+        self.target = target
         roles = {k: listed(options[k]) for k in ("id", "time", "variable", "static", "values")}
         self.roles = roles = {**roles, "target": listed(target)}
         cutoff = [options["cutoff"]] if isinstance(options["cutoff"], str) else []
@@ -77,7 +79,9 @@ class LongReader:
         covariates = {name: self._covariate(name, events) for name in self.roles["static"]}
         y, targets = None, self.roles["target"]
         if targets:
-            y = _samples.read_targets(self.about, {k: self._rows(k, "target") for k in targets})
+            rows = {name: self._rows(name, "target") for name in targets}
+            clock = Clock(self.times, self.roles["time"][0], self.cutoffs)
+            y = _samples.read_targets(self.about, self.target, rows, clock)
             _samples.refuse_target_among(covariates, y, targets)
         values, events = self._values(events)
         X = self._panel(*self._steps(events, values), values.names, covariates)

@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from shortts._typing import Array
+from shortts.io._follow_up import Clock, read_follow_up
 from shortts.io._table import SourceTable
 from shortts.io._times import Times, read_objects
 from shortts.panel import (
@@ -163,14 +164,18 @@ def read_covariate(
     return Column(found, levels)
 
 
-def read_targets(source: SourceTable, rows: Mapping[Any, Array]) -> Array:
-    """One column of targets, or several side by side."""
+def read_targets(
+    source: SourceTable, target: Any, rows: Mapping[Any, Array], clock: Clock | None = None
+) -> Array:
+    """One column of targets, several side by side, or for a tuple of two the time to an event."""
     for name, at in rows.items():
         if (missing := is_blank(source.column(name))[at]).any():
             raise ValueError(
                 f"The target column {name!r} is empty in row {at[missing.argmax()]} (counting from "
                 "0). Drop that row, or leave target out to predict for it."
             )
+    if isinstance(target, tuple) and len(target) == 2:
+        return read_follow_up(source, rows, clock)
     columns = [source.targets(name, at) for name, at in rows.items()]
     return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
@@ -186,7 +191,7 @@ def is_copy(column: Column, other: Array, least: int = 1) -> bool:
 
 def refuse_target_among(covariates: Mapping[Any, Column], y: Array, names: list[Any]) -> None:
     for (name, column), (j, target) in itertools.product(covariates.items(), enumerate(names)):
-        values = y.reshape(len(y), -1)[:, j]
+        values = y[y.dtype.names[j]] if y.dtype.names else y.reshape(len(y), -1)[:, j]
         if is_copy(column, values, _SAMPLES_TO_TELL) and np.nanmin(column.values) < np.nanmax(
             column.values
         ):

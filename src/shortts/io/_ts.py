@@ -30,14 +30,20 @@ def read_ts(path: FilePath, *, encoding: str = "utf-8-sig") -> tuple[Panel, Arra
     Parameters
     ----------
     path : str or path-like
+        The file.
     encoding : str, default="utf-8-sig"
         The default is UTF-8, with or without a byte-order mark.
 
     Returns
     -------
     X : Panel
+        A series for each line of data.
     y : ndarray of shape (n_series,) or None
         Class labels as text, spelled as in the header, or regression targets as floats.
+
+    See Also
+    --------
+    read_ucr : For the UCR archive's delimited files.
 
     Examples
     --------

@@ -25,18 +25,25 @@ def read_ucr(
     Parameters
     ----------
     path : str or path-like
+        The file.
     ragged : bool, default=False
         Whether lines may differ in their number of fields. The archive pads short series, so by
         default a short line counts as damage.
     decimal : {".", ","}, default="."
+        The decimal mark.
     encoding : str, default="utf-8-sig"
         The default is UTF-8, with or without a byte-order mark.
 
     Returns
     -------
     X : Panel
+        A series of one channel for each line.
     y : ndarray of shape (n_series,)
         Integers if all labels are whole numbers, floats if they are numbers, and otherwise text.
+
+    See Also
+    --------
+    read_ts : For .ts files, which may have several channels.
 
     Examples
     --------

@@ -40,13 +40,15 @@ def from_wide(
     Parameters
     ----------
     table : pandas, polars or pyarrow table
+        A row for each series.
     channels : mapping from a channel's name to its columns
         Each list is in time order, and all are equally long. None stands for a step at which the
         channel was not measured.
     id : column name, or a list of them, optional
         The default is the index of a pandas table.
-    target : column name, or a list of them, optional
-        What is to be predicted.
+    target : column name, a list of them, or a tuple (event, time), optional
+        What is to be predicted. A tuple is the time to an event: whether it happened, and the
+        length of follow-up from the end of the series, as numbers or durations.
     static : column name, or a list of them, optional
         Covariates such as age.
     categorical : name, or a list of them, optional
@@ -59,12 +61,13 @@ def from_wide(
     Returns
     -------
     X : Panel
+        A series for each row, in their order.
     y : ndarray of shape (n_series,) or (n_series, n_targets)
-        Only with a `target`.
+        Only with a `target`. For a tuple, a structured array with the fields "event" and "time".
 
     See Also
     --------
-    from_long
+    from_long : For a table with a row for each id and time.
 
     Examples
     --------
@@ -133,7 +136,7 @@ def from_wide(
     X = X._with(origin=Origin(source.library.value, tuple(roles["id"])), reading=reading)
     if target is None:
         return X
-    y = read_targets(source, dict.fromkeys(roles["target"], rows))
+    y = read_targets(source, target, dict.fromkeys(roles["target"], rows))
     refuse_target_among(covariates, y, roles["target"])
     return X, y
 
