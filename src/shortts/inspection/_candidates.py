@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from shortts._base.lengths import VERY_SHORT
 from shortts._base.names import make_unique
+from shortts._runtime.batches import count_rows
 from shortts.features import (
     Catch22,
     HDCTimeEncoder,
@@ -20,6 +23,7 @@ from shortts.features import (
 )
 from shortts.filters import SeriesToSeries
 from shortts.inspection._features import is_estimator
+from shortts.inspection._tasks import task_of
 from shortts.models import Regime, recommend, regime
 from shortts.panel import Panel
 
@@ -48,14 +52,30 @@ def make_pipelines(candidates: Any, panel: Panel, task: str, seed: int) -> dict[
         named = [(title, recommended["representation"]), *_alternatives(found)]
     else:
         named = _named(candidates)
-    trivial = DummyClassifier() if task == "classification" else DummyRegressor()
-    pipelines = {BASELINE: Pipeline([("model", trivial)])}
+    pipelines = {BASELINE: _baseline(task, recommended)}
     names = make_unique((name for name, _ in named), reserved=[BASELINE])
     for name, (_, candidate) in zip(names, named, strict=True):
         if not hasattr(candidate, "predict"):
             candidate = clone(recommended).set_params(representation=_to_table(candidate))
         pipelines[name] = _seeded(clone(candidate), seed)
     return pipelines
+
+
+def _baseline(task: str, recommended: Pipeline) -> Pipeline:
+    if task == "survival":  # With nothing to go by, the model gives all the same survival curve.
+        return clone(recommended).set_params(representation=FunctionTransformer(_constant))
+    trivial = DummyClassifier() if task == "classification" else DummyRegressor()
+    return Pipeline([("model", trivial)])
+
+
+def _constant(X: Any) -> Any:
+    return np.zeros((count_rows(X), 1))
+
+
+def are_regressors(candidates: Any) -> bool:
+    if has_transformers(candidates):
+        return False
+    return all(task_of(one) == "regression" for _, one in _named(candidates))
 
 
 def has_transformers(candidates: Any) -> bool:

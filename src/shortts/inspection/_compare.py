@@ -7,17 +7,21 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
-from sklearn.utils import assert_all_finite
 
-from shortts._base.targets import TASKS, holds_classes
-from shortts._options import check_choice, check_flag, make_rng
+from shortts._options import check_flag, make_rng
 from shortts._typing import Array, Seed, SeriesLike
-from shortts.inspection._candidates import BASELINE, has_transformers, make_pipelines
+from shortts.inspection._candidates import (
+    BASELINE,
+    are_regressors,
+    has_transformers,
+    make_pipelines,
+)
 from shortts.inspection._comparison import Comparison, Row
 from shortts.inspection._folds import make_folds, split_windows
 from shortts.inspection._inputs import series_of, target_for
 from shortts.inspection._jobs import run_jobs
 from shortts.inspection._scoring import further_scores, read_scoring
+from shortts.inspection._tasks import classes_of, read_task
 from shortts.inspection._trials import Contest, Trial, out_of_fold, run_trial
 from shortts.panel import refuse_target_column
 from shortts.windows import Windows
@@ -49,25 +53,28 @@ def compare(
         The result of `Windower.cut` brings its own y, and is split by time, or by group if each has
         one label, unless `cv` or `groups` says otherwise.
     y : array-like of shape (n_series,)
-        Or (n_series, n_targets), for regressors that take several.
+        Classes or numbers. It may also be (n_series, n_targets) for several numbers, a column of 0
+        and 1 for each of several labels, or scikit-survival's array of (event, time).
     candidates : list or dict of transformers and estimators, optional
         A transformer is followed by the model of `recommend`. An estimator gets X as it is. A
         dict's keys name the rows. The default is ``recommend(T)``, the raw values, and those of
         ``regime(T).alternatives`` that need no extra, where T is the longest length.
-    task : {"auto", "classification", "regression"}, default="auto"
+    task : {"auto", "classification", "regression", "survival"}, default="auto"
         "auto" takes text as classes. So it does whole numbers that each occur twice on average,
-        if there are at most 20 or they count up from 0 or 1.
+        if there are at most 20 or they count up from 0 or 1. A matrix of 0 and 1 is several labels,
+        unless all the candidates are regressors.
     cv : int, splitter or iterable of (train, test), optional
-        A number gives shuffled folds, stratified for classes. The default is 5, or as many as the
-        data allow.
+        A number gives shuffled folds, stratified for classes and events. The default is 5, or as
+        many as the data allow.
     groups : array-like of shape (n_series,), optional
         Series of one group, such as a patient or a recording, stay on one side of every fold.
         The default is the ids of X.
     scoring : str, callable, or a list or dict of those, optional
         Scikit-learn scores, for which higher is better. The first ranks the candidates, and the
         others are shown beside it. The default for classes is accuracy, or the area under the ROC
-        curve if one class is twice as large as another, and then the log-loss of those candidates
-        that have probabilities. For numbers it is R², and then the mean absolute error.
+        curve if one class is twice as large as another or there are several labels, and then the
+        log-loss of those candidates that have probabilities. For numbers it is R², and then the
+        mean absolute error. For times to an event it is "concordance_index".
     refit : bool, default=True
         Whether to fit the best candidate on all the data.
     progress : bool, default=True
@@ -81,6 +88,11 @@ def compare(
     -------
     Comparison
         A table of the candidates, with the best one as `best_pipeline`.
+
+    See Also
+    --------
+    recommend : The pipeline that the default candidates vary.
+    importance : Which channels and steps a fitted model relies on.
 
     References
     ----------
@@ -100,16 +112,18 @@ def compare(
     panel = series_of(X)
     refuse_target_column(X, y)
     y = target_for(y, panel)
-    has_classes = holds_classes(y, check_choice("task", task, TASKS))
-    task = "classification" if has_classes else "regression"
-    _check_task(y, has_classes)
+    # A matrix of 0 and 1 may also be several quantities, as the candidates then show.
+    is_for_regressors = task == "auto" and y.ndim == 2 and are_regressors(candidates)
+    task = read_task(y, "regression" if is_for_regressors else task)
+    if task == "classification" and y.ndim == 2:
+        y = y.astype(np.int64)  # RidgeClassifier learns nothing from a matrix of bool.
     scorers, seed = read_scoring(scoring, y, task), _seed(random_state)
     pipelines = make_pipelines(candidates, panel, task, seed)
     if scoring is None:
         scorers |= further_scores(task, [pipelines[name] for name in pipelines.keys() - {BASELINE}])
-    folds = make_folds(cv, panel, X, y, groups, classes=has_classes, seed=seed)
+    folds = make_folds(cv, panel, X, y, groups, task=task, seed=seed)
 
-    contest = Contest(X, y, task, np.unique(y) if has_classes else None, scorers)
+    contest = Contest(X, y, task, classes_of(y, task), scorers)
     jobs = [(one, contest, fold, fold is folds[0]) for fold in folds for one in pipelines.values()]
     done = run_jobs(run_trial, jobs, title="compare", n_jobs=n_jobs, progress=progress)
     trials = {name: done[i :: len(pipelines)] for i, name in enumerate(pipelines)}
@@ -146,17 +160,6 @@ def _open_windows(windows: Windows, y: Any, candidates: Any, cv: Any, groups: An
     if groups is None and (cv is None or isinstance(cv, Integral)):
         cv, groups = split_windows(windows, cv)
     return windows.X, windows.y, cv, groups
-
-
-def _check_task(y: Array, classes: bool) -> None:
-    if y.dtype.kind == "f":
-        assert_all_finite(y, input_name="y")
-    if not classes and y.dtype.kind not in "fiub":
-        raise ValueError('y must hold numbers for regression. Pass task="classification".')
-    if classes and (y.ndim > 1 or (y.dtype.kind == "f" and (y != np.round(y)).any())):
-        raise ValueError("For classification, y must be one column of text or whole numbers.")
-    if (y == y[0]).all():
-        raise ValueError(f"Every series has the same y, {y[0]}, so there is nothing to predict.")
 
 
 def _seed(random_state: Seed) -> int:

@@ -32,7 +32,9 @@ class Row:
 class Comparison(Report):
     """What `compare` found. Iterate over it for the rows, or index it with a candidate's name.
 
-    Attributes
+    Each parameter is also an attribute.
+
+    Parameters
     ----------
     rows : tuple
         From the best to the worst, then those that failed. Each has these fields.
@@ -49,10 +51,8 @@ class Comparison(Report):
           of their values that are NaN, and the share of them that are constant. None unless the
           candidate is a transformer or a Pipeline.
         - ``error``: why it failed, or None.
-    best_name : str
-        The name of the first row.
     best_pipeline : estimator
-        That row's estimator, fitted on all the data unless ``refit=False``.
+        The first row's estimator, fitted on all the data unless ``refit=False``.
     pipelines : dict
         Each row's estimator, unfitted.
     scoring : str
@@ -62,12 +62,31 @@ class Comparison(Report):
     predictions : dict
         By name, what each candidate that did not fail predicted for the series that it was not
         fitted on: probabilities of shape (n_series, n_classes) if it has them, and otherwise what
-        `predict` gave. A series that no fold tests has NaN. One that several test has the mean, or
-        the last label.
+        `predict` gave, such as risk scores. A series that no fold tests has NaN. One that several
+        test has the mean, or the last label.
     y : ndarray of shape (n_series,) or (n_series, n_targets)
         What was to be predicted.
     classes : ndarray of shape (n_classes,), or None
-        The class of each column of probabilities. None unless the task is classification.
+        The class of each column of probabilities, or for several labels their positions in y. None
+        unless the task is classification.
+
+    Attributes
+    ----------
+    best_name : str
+        The name of the first row.
+
+    See Also
+    --------
+    compare : Makes one.
+    plot.comparison : Draws it.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+    >>> result = st.compare(X[:200], y[:200], {"raw": st.RawVectorizer()}, cv=2, random_state=0)
+    >>> list(result["raw"].scores), result.predictions["raw"].shape
+    (['accuracy', 'neg_log_loss'], (200, 10))
     """
 
     rows: tuple[Row, ...]
@@ -93,7 +112,7 @@ class Comparison(Report):
         return {row.name: row for row in self.rows}[name]
 
     def to_pandas(self) -> Any:
-        """The rows as a data frame.
+        """Give the rows as a data frame.
 
         Returns
         -------

@@ -24,23 +24,38 @@ _SAMPLE_VALUES = 2**21
 class Diagnosis(Report):
     """What `diagnose` found.
 
-    Attributes
+    Each parameter is also an attribute.
+
+    Parameters
     ----------
     findings : tuple
         The mistakes, each with a ``kind``, a ``problem`` and a ``remedy``.
     regime : Regime
         What `recommend` follows.
     lengths : ndarray of shape (n_series,)
+        The steps in each series.
     series_with_gaps, flat_series, empty_series : ndarray of int
         The rows with a missing value before their end; with several steps, but no channel that
         varies; and with no observed value.
     channel_names : tuple of str
+        In the order of the arrays below.
     channel_mean, channel_std : ndarray of shape (n_channels,)
         Of the observed values. NaN if there are none, or they are categories.
     channel_gaps : ndarray of shape (n_channels,)
         The share of each channel's values that are missing, padding aside.
     channel_flat : ndarray of shape (n_channels,)
         The share of series in which a channel has several values, all the same.
+
+    See Also
+    --------
+    diagnose : Makes one.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> found = st.diagnose([[1, 2, 4], [5, 5, 5], [3, 1]])
+    >>> found.lengths, found.flat_series
+    (array([3, 3, 2]), array([1]))
     """
 
     findings: tuple[mistakes.Finding, ...]
@@ -104,6 +119,12 @@ def diagnose(X: SeriesLike, pipeline: Any = None, *, y: Any = None) -> Diagnosis
     Returns
     -------
     Diagnosis
+        The description, and each mistake with its remedy.
+
+    See Also
+    --------
+    regime : Which representation suits the series, and why.
+    compare : Cross-validates representations.
 
     Examples
     --------

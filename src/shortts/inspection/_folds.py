@@ -26,7 +26,7 @@ _MOST_PARTED = 0.25
 
 
 def make_folds(
-    cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, classes: bool, seed: int
+    cv: Any, panel: Panel, X: SeriesLike, y: Array, groups: Any, *, task: str, seed: int
 ) -> list[tuple[Array, Array]]:
     """The training and test rows of each fold."""
     check_pairs(panel, groups=groups)
@@ -35,8 +35,9 @@ def make_folds(
     )
     if groups is not None:
         groups = per_sample(groups, "groups", len(y))
+    y = y["event"] if task == "survival" else y  # Splitters spread the events like a class.
     if cv is None or isinstance(cv, Integral):
-        cv = _shuffled(cv, y, groups, classes, seed)
+        cv = _shuffled(cv, y, groups, task != "regression" and y.ndim == 1, seed)
     with warnings.catch_warnings():
         # A rare class is no fault, and ignored groups are refused below.
         warnings.filterwarnings("ignore", "The least populated class|The groups parameter")

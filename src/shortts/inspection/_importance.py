@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
 from shortts._options import check_flag, check_integer, make_rng
@@ -16,6 +15,8 @@ from shortts.inspection._jobs import run_jobs
 from shortts.inspection._report import Note, Report, TextTable, number_format
 from shortts.inspection._scoring import read_scoring
 from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler
+from shortts.inspection._tasks import mismatch, task_of
+from shortts.io import is_survival
 from shortts.panel import channel_names, has_own_times
 
 _BAR_LENGTH = 20
@@ -25,26 +26,43 @@ _BAR_LENGTH = 20
 class Importance(Report):
     """What `importance` found: how far the score falls when part of each series is shuffled.
 
-    Attributes
+    Each parameter is also an attribute.
+
+    Parameters
     ----------
-    by_channel : ndarray of shape (n_channels,)
-        The mean fall when all steps of a channel are shuffled.
-    by_step : ndarray of shape (n_spans,)
+    by_channel, by_channel_std : ndarray of shape (n_channels,)
+        The mean fall when all steps of a channel are shuffled, and its deviation over the repeats.
+    by_step, by_step_std : ndarray of shape (n_spans,)
         The same for all channels of a step, or of a span of steps in long series.
-    by_cell : ndarray of shape (n_channels, n_spans), or None
-        The same for one channel in one span.
-    by_channel_std, by_step_std, by_cell_std : ndarray
-        Their deviations over the repeats.
+    by_cell, by_cell_std : ndarray of shape (n_channels, n_spans), or None
+        The same for one channel in one span. None with ``cells=False``.
     channel_names : tuple of str
+        In the order of `by_channel`.
     spans : ndarray of shape (n_spans, 2)
         The start and stop of each span.
     score : float
         The score with nothing shuffled.
     scoring : str
+        The name of that score.
     by_covariate, by_covariate_std : ndarray of shape (n_covariates,)
+        The mean fall when a covariate is shuffled, and its deviation.
     covariate_names : tuple of str
+        In the order of `by_covariate`.
     spans_are_ages : bool
         Whether the spans are of the time before the cutoff, as for records, and not of steps.
+
+    See Also
+    --------
+    importance : Makes one.
+    plot.importance : Draws it.
+
+    Examples
+    --------
+    >>> import shortts as st
+    >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+    >>> model = st.recommend(8, random_state=0).fit(X[:100], y[:100])
+    >>> st.importance(model, X[100:200], y[100:200], n_repeats=1).by_cell.shape
+    (2, 8)
     """
 
     by_channel: Array
@@ -68,9 +86,12 @@ class Importance(Report):
         return [f"{a}" if b == a + 1 else f"{a}-{b - 1}" for a, b in self.spans.tolist()]
 
     def to_pandas(self) -> Any:
-        """`by_cell` as a pandas DataFrame of channels by steps, with both margins as "all".
+        """Give the mean falls as a data frame.
 
-        Covariates follow, as further rows.
+        Returns
+        -------
+        pandas.DataFrame of shape (n_channels + 1 + n_covariates, n_spans + 1)
+            `by_cell`, with both margins as "all". Covariates follow, as further rows.
         """
         import pandas as pd
 
@@ -133,8 +154,11 @@ def importance(
     X : array, data frame, list of arrays or Panel
         Anything that `as_panel` accepts.
     y : array-like of shape (n_series,) or (n_series, n_targets)
+        What the model predicts: classes, numbers, a column of 0 and 1 for each of several labels,
+        or scikit-survival's array of (event, time).
     scoring : str or callable, optional
-        One scikit-learn score; higher is better. The default is accuracy, or R².
+        One scikit-learn score; higher is better. The default is the one that `compare` ranks by:
+        accuracy, the area under the ROC curve, R² or the concordance index.
     n_repeats : int, default=5
         The shuffles of each part.
     max_spans : int, default=32
@@ -146,12 +170,19 @@ def importance(
     progress : bool, default=True
         Whether to show a progress bar once the run has taken two seconds.
     random_state : int, Generator or RandomState, optional
+        Draws the shuffles.
     n_jobs : int, optional
         Parts to score at once, on the active joblib back end.
 
     Returns
     -------
     Importance
+        The fall in the score for each channel, span and covariate.
+
+    See Also
+    --------
+    compare : Cross-validates whole pipelines.
+    plot.importance : Draws the result.
 
     Examples
     --------
@@ -235,9 +266,12 @@ def _scorer(model: Any, scoring: Any, y: Array) -> tuple[Any, str]:
             f"model must be a fitted estimator that predicts; got {type(model).__name__}. "
             "Put a transformer in a Pipeline with a model, and fit that."
         )
-    if scoring is None and not (is_classifier(model) or is_regressor(model)):
+    task = "survival" if is_survival(y) else task_of(model)
+    if task == "survival" and (reason := mismatch(model, task if is_survival(y) else "regression")):
+        raise ValueError(f"model does not suit y. {reason}")
+    if scoring is None and task is None:
         return check_scoring(model), "score"
-    scorers = read_scoring(scoring, y, "classification" if is_classifier(model) else "regression")
+    scorers = read_scoring(scoring, y, task or "regression")
     if len(scorers) > 1:
         raise ValueError(f"scoring must be one score; got {list(scorers)}.")
     return scorers.popitem()[::-1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from shortts._base.targets import read_target
 from shortts._typing import Array, SeriesLike
+from shortts.io import is_survival, read_survival
 from shortts.panel import Panel, as_panel, check_order, column_names, is_pandas
 
 
@@ -28,7 +29,7 @@ def series_columns(X: Any) -> list[Any]:
 def target_for(y: Any, panel: Panel) -> Array:
     """y as an array with a row for each series."""
     check_order(panel.ids, panel._origin.id_columns, y, "y")
-    target = read_target(() if y is None else y, "shortts")
+    target = (read_survival if is_survival(y) else read_target)(() if y is None else y, "shortts")
     if target.ndim not in (1, 2) or len(target) != len(panel):
         raise ValueError(
             f"y must hold one label for each of the {len(panel)} series; got shape {target.shape}. "

@@ -37,3 +37,12 @@ def probabilities(model: Any, X: Any, classes: Array) -> Array:
     aligned = np.zeros((len(found), len(classes)))
     aligned[:, np.searchsorted(classes, model.classes_)] = found
     return aligned
+
+
+def label_probabilities(model: Any, X: Any) -> Array:
+    """A column for each label. Some models give a table of each label's own classes instead."""
+    found = model.predict_proba(X)
+    if not isinstance(found, list):
+        return np.asarray(found)
+    pairs = zip(found, model.classes_, strict=True)
+    return np.column_stack([own @ (np.asarray(classes) == 1) for own, classes in pairs])

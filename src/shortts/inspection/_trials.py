@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import cross_validate
 from sklearn.pipeline import Pipeline
 from sklearn.utils import resample
 
 from shortts._typing import Array, SeriesLike
 from shortts.inspection._features import SAMPLE_SIZE, TableHealth
-from shortts.inspection._predictions import predicting_once, probabilities
+from shortts.inspection._predictions import label_probabilities, predicting_once, probabilities
 from shortts.inspection._report import describe_error
+from shortts.inspection._tasks import mismatch
 
 
 class Trial(NamedTuple):
@@ -44,8 +44,8 @@ def run_trial(pipeline: Any, contest: Contest, fold: Any, inspect: bool) -> Tria
         return 0
 
     try:
-        if (own := _task_of(pipeline)) not in (None, contest.task):
-            return Trial(error=f'It is a model for {own}. If y suits it, pass task="{own}".')
+        if reason := mismatch(pipeline, contest.task):
+            return Trial(error=reason)
         options = {"error_score": "raise", "return_estimator": True, "n_jobs": 1}
         result = cross_validate(pipeline, X, y, cv=[fold], scoring=test, **options)
         score = next(iter(trials[0].scores.values()))
@@ -56,12 +56,6 @@ def run_trial(pipeline: Any, contest: Contest, fold: Any, inspect: bool) -> Tria
     return trials[0]._replace(
         seconds=float(result["fit_time"][0] + result["score_time"][0]),
         health=_inspect(result["estimator"][0], X, len(y)) if inspect else None,
-    )
-
-
-def _task_of(model: Any) -> str | None:
-    return (
-        "classification" if is_classifier(model) else "regression" if is_regressor(model) else None
     )
 
 
@@ -80,6 +74,8 @@ def _test(model: Any, fold: Contest) -> Trial:
             scores[name], errors[name] = np.nan, describe_error(error)
     with contextlib.suppress(Exception):
         if fold.classes is not None and hasattr(model, "predict_proba"):
+            if fold.y.ndim == 2:
+                return Trial(scores, errors, label_probabilities(model, fold.X))
             return Trial(scores, errors, probabilities(model, fold.X, fold.classes))
         predictions = np.reshape(np.asarray(model.predict(fold.X)), fold.y.shape)
         return Trial(scores, errors, predictions, are_labels=fold.classes is not None)

@@ -12,6 +12,7 @@ from shortts._runtime import dispatch
 from shortts._typing import Seed
 from shortts.models._batched import BatchedPipeline
 from shortts.models._recipes import recipe_for, union_of
+from shortts.models._survival import CoxnetCV, check_survival_model
 from shortts.tabular import Blend, BlendClassifier, BlendRegressor, TableScaler, load_lightgbm
 
 
@@ -41,25 +42,41 @@ def recommend(
     random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
-    """An unfitted Pipeline for series of T steps, with the steps "representation" and "model".
+    """Make the unfitted Pipeline that suits some series, or those of T steps.
 
-    `regime` says what the representation is, and why. Either step can be replaced or searched
-    over. The choices follow measurements, and may improve from one release to the next.
+    Its steps are "representation" and "model", and either can be replaced or searched over.
+    `regime` says what the representation is, and why. The choices follow measurements, and may
+    improve from one release to the next.
 
     Parameters
     ----------
     T : int, or the series themselves
         The steps in a series. Give the series if they are records, or differ in length.
-    task : {"classification", "regression"}, default="classification"
+    task : {"classification", "regression", "survival"}, default="classification"
+        What y is. "survival" is the time to an event, and needs scikit-survival: `predict` then
+        gives a risk score, `score` the concordance index, and `predict_survival_function` the
+        probability of no event by each time.
     model : estimator or "lightgbm", optional
-        The default is `BlendClassifier` or `BlendRegressor`. "lightgbm" has settings that work on
-        small samples. Before any model but the default, the representation ends in a
+        The default is `BlendClassifier`, `BlendRegressor` or `CoxnetCV`. "lightgbm" has settings
+        that work on small samples. Before any model but the default, the representation ends in a
         `TableScaler`, which also fills gaps if the model takes no NaN.
     class_weight : dict or "balanced", optional
         For the classifier: a factor on the weight of each class's series.
     random_state : int, Generator or RandomState, optional
+        Seeds the representation, and a model that is not given as an estimator.
     n_jobs : int, optional
         Threads. None means one, and -1 all cores.
+
+    Returns
+    -------
+    BatchedPipeline
+        A scikit-learn Pipeline, which works in batches of rows where its features are large.
+
+    See Also
+    --------
+    regime : The reasoning behind the representation.
+    AutoClassifier : Blends several representations, for the best accuracy.
+    compare : Cross-validates this pipeline beside others.
 
     Examples
     --------
@@ -69,16 +86,21 @@ def recommend(
     >>> pipeline.score(X[500:1000], y[500:1000]) > 0.95
     True
     """
-    classifies = check_choice("task", task, ("classification", "regression")) == "classification"
+    check_choice("task", task, ("classification", "regression", "survival"))
+    classifies = task == "classification"
     parts, members, _ = recipe_for(T).recommended
     representation: Any = union_of(parts, random_state, n_jobs)
-    if model is None:
+    if task == "survival" and model is None:
+        model = CoxnetCV(random_state=random_state)
+    elif model is None:
         blend = BlendClassifier if classifies else BlendRegressor
         model = blend(members=members, random_state=random_state, n_jobs=n_jobs)
     elif isinstance(model, str) and model == "lightgbm":
         model = _lightgbm(classifies, random_state, n_jobs)
     elif isinstance(model, type) or not hasattr(model, "fit"):
         raise ValueError(f'model must be an estimator instance, "lightgbm" or None; got {model!r}.')
+    if task == "survival":
+        check_survival_model(model)
     if class_weight is not None:
         if "class_weight" not in model.get_params():
             raise ValueError(
@@ -86,7 +108,7 @@ def recommend(
                 "not. Leave it out, and pass sample_weight to fit."
             )
         model = clone(model).set_params(class_weight=class_weight)
-    if not isinstance(model, Blend):
+    if not isinstance(model, Blend | CoxnetCV):
         takes_nan = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
         scaler = TableScaler(keep_missing=takes_nan)
         representation = Pipeline([("features", representation), ("scaler", scaler)])
