@@ -25,14 +25,24 @@ def _result(X: Any, labels: Array, channels: list[str], about: str, return_X_y: 
 
 
 def load_pendigits(*, return_X_y: bool = False) -> Any:
-    """Handwritten digits as eight pen positions: 10,992 series, 2 channels, 10 classes.
+    """Load handwritten digits as eight pen positions: 10,992 series, 2 channels, 10 classes.
 
     By E. Alpaydin and F. Alimoglu; UCI Machine Learning Repository, CC BY 4.0.
 
     Parameters
     ----------
     return_X_y : bool, default=False
-        Return (X, y), instead of a Bunch with `data`, `target`, `channel_names` and `DESCR`.
+        Whether to return (X, y) in place of a Bunch.
+
+    Returns
+    -------
+    Bunch, or tuple of (X, y)
+        A Bunch has X as `data` and y as `target`, with `channel_names` and `DESCR`. X is
+        an array of shape (10992, 2, 8), and y an array of shape (10992,).
+
+    See Also
+    --------
+    load_libras : Longer series, and fewer.
 
     Examples
     --------
@@ -47,15 +57,32 @@ def load_pendigits(*, return_X_y: bool = False) -> Any:
 
 
 def load_libras(*, return_X_y: bool = False) -> Any:
-    """Hand movements of Brazilian sign language: 360 series, 2 channels, 45 steps, 15 classes.
+    """Load signs of Brazilian sign language: 360 series, 2 channels, 45 steps, 15 classes.
 
-    The series are sorted by class. By D. Dias, S. Peres and H. Bíscaro; UCI Machine Learning
-    Repository, CC BY 4.0.
+    The series are movements of a hand, sorted by class. By D. Dias, S. Peres and H. Bíscaro; UCI
+    Machine Learning Repository, CC BY 4.0.
 
     Parameters
     ----------
     return_X_y : bool, default=False
-        As in `load_pendigits`.
+        Whether to return (X, y) in place of a Bunch.
+
+    Returns
+    -------
+    Bunch, or tuple of (X, y)
+        A Bunch has X as `data` and y as `target`, with `channel_names` and `DESCR`. X is
+        an array of shape (360, 2, 45), and y an array of shape (360,).
+
+    See Also
+    --------
+    load_pendigits : Shorter series, and more.
+
+    Examples
+    --------
+    >>> from shortts.datasets import load_libras
+    >>> X, y = load_libras(return_X_y=True)
+    >>> X.shape
+    (360, 2, 45)
     """
     stored = _arrays("libras")
     about = "Libras Movement, by D. Dias, S. Peres and H. Bíscaro."
@@ -63,7 +90,7 @@ def load_libras(*, return_X_y: bool = False) -> Any:
 
 
 def load_japanese_vowels(*, return_X_y: bool = False) -> Any:
-    """Nine speakers saying "ae": a Panel of 640 series, 12 channels and 7 to 29 steps.
+    """Load nine speakers saying "ae": a Panel of 640 series, 12 channels and 7 to 29 steps.
 
     The channels are cepstrum coefficients. The first 270 series are the original training set.
     By M. Kudo, J. Toyama and M. Shimbo; UCI Machine Learning Repository, CC BY 4.0.
@@ -71,7 +98,24 @@ def load_japanese_vowels(*, return_X_y: bool = False) -> Any:
     Parameters
     ----------
     return_X_y : bool, default=False
-        As in `load_pendigits`.
+        Whether to return (X, y) in place of a Bunch.
+
+    Returns
+    -------
+    Bunch, or tuple of (X, y)
+        A Bunch has X as `data` and y as `target`, with `channel_names` and `DESCR`. X is
+        a Panel, and y an array of shape (640,).
+
+    See Also
+    --------
+    load_pendigits : Series of one length.
+
+    Examples
+    --------
+    >>> from shortts.datasets import load_japanese_vowels
+    >>> X, y = load_japanese_vowels(return_X_y=True)
+    >>> X
+    Panel(640 series, 12 channels, 7 to 29 steps)
     """
     stored, channels = _arrays("japanese_vowels"), [f"cepstrum{i}" for i in range(1, 13)]
     series = np.hsplit(stored["millionths"] / 1e6, np.cumsum(stored["lengths"])[:-1])

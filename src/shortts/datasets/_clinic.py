@@ -21,7 +21,7 @@ _TESTS = {
 def make_clinic(
     n_patients: int = 1000, *, library: str | None = None, random_state: Seed = 0
 ) -> tuple[Any, Any]:
-    """Made-up records of a liver clinic: lab results at uneven times, and each patient's outcome.
+    """Make up records of a liver clinic: lab results at uneven times, and each patient's outcome.
 
     Each patient has an illness that drifts at its own pace. It moves the lab results, brings visits
     closer together, and with age sets the risk of death. As in real tables, the results run past
@@ -44,6 +44,10 @@ def make_clinic(
         A row for each ``patient``, with the date of a ``review``, ``age`` and ``sex``, and whether
         they ``died`` within two years of it. For time to an event, ``days`` is the follow-up from
         the review, and ``death`` whether it ended in one.
+
+    See Also
+    --------
+    shortts.from_long : Turns these tables into series and their targets.
 
     Examples
     --------

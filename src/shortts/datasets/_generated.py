@@ -16,23 +16,36 @@ def make_long_series(
     noise: float = 0.5,
     random_state: Seed = 0,
 ) -> tuple[Array, Array]:
-    """Series of drifting noise, each with one short wave at a random place.
+    """Make series of drifting noise, each with one short wave at a random place.
 
     The class sets the wave's frequency. No single step tells the classes apart, so raw values do
     poorly and convolutions do well.
 
     Parameters
     ----------
-    n_series, n_steps, n_channels, n_classes : int
+    n_series : int, default=200
+        How many series to make.
+    n_steps : int, default=500
+        The length of each. The wave takes a quarter of it.
+    n_channels : int, default=1
+        Each has the wave at the same place, with a phase of its own.
+    n_classes : int, default=3
+        How many frequencies there are.
     noise : float, default=0.5
         The deviation of the noise. The wave's amplitude is 1.
     random_state : int, Generator, RandomState or None, default=0
+        Draws everything.
 
     Returns
     -------
     X : ndarray of shape (n_series, n_channels, n_steps)
+        The series.
     y : ndarray of shape (n_series,)
         Balanced classes in random order.
+
+    See Also
+    --------
+    make_clinic : Records at uneven times.
 
     Examples
     --------
