@@ -86,7 +86,7 @@ class Comparison(Report):
     >>> X, y = st.datasets.load_pendigits(return_X_y=True)
     >>> result = st.compare(X[:200], y[:200], {"raw": st.RawVectorizer()}, cv=2, random_state=0)
     >>> list(result["raw"].scores), result.predictions["raw"].shape
-    (['accuracy', 'neg_log_loss'], (200, 10))
+    (['roc_auc', 'neg_log_loss'], (200, 10))
     """
 
     rows: tuple[Row, ...]
