@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -108,6 +109,15 @@ def test_calibration_bins_the_tested_series(n_classes, output):
     assert_allclose(curve.get_data(), [chances[halves].mean(1), came_true[halves].mean(1)])
     brier = brier_score_loss(came_true, chances)
     assert texts(ax.get_legend().get_texts()) == [f"{AWKWARD} ({brier:.3f})"]
+
+
+def test_calibration_of_several_labels():
+    labels, chances = (X[:, 0, :2] > 0).astype(int), 1 / (1 + np.exp(-X[:, 0, :2]))
+    result = st.compare(X, y, {"soft": model(), "hard": model(RidgeClassifier())}, cv=2)
+    result = replace(result, y=labels, predictions={"soft": chances, "hard": 1.0 * labels})
+    for output, chosen in ((None, slice(None)), (1, 1)):
+        _, curve = st.plot.calibration(result, output=output, n_bins=1).lines
+        assert_allclose(curve.get_xydata(), [[chances[:, chosen].mean(), labels[:, chosen].mean()]])
 
 
 def test_calibration_needs_probabilities_of_classes():

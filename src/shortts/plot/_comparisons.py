@@ -112,7 +112,7 @@ def calibration(result: Comparison, *, output: Any = None, n_bins: int = 10, ax:
     forecasts = {
         name: _forecasts(result, result.predictions[name], output)
         for name in (row.name for row in result if not row.error)
-        if name != BASELINE and _are_probabilities(result.predictions[name])
+        if name != BASELINE and _has_probabilities(result, name)
     }
     if not forecasts:
         raise ValueError(
@@ -134,8 +134,10 @@ def calibration(result: Comparison, *, output: Any = None, n_bins: int = 10, ax:
     return ax
 
 
-def _are_probabilities(found: Array) -> bool:
-    return found.ndim == 2 and found.dtype.kind == "f"
+def _has_probabilities(result: Comparison, name: str) -> bool:
+    if result.y.ndim == 2:  # Predicted labels have the shape of their probabilities.
+        return hasattr(result.pipelines[name], "predict_proba")
+    return result.predictions[name].ndim == 2
 
 
 def _forecasts(result: Comparison, found: Array, output: Any) -> tuple[Array, Array, str]:
