@@ -20,9 +20,10 @@ class Explanation(Report):
     """What `explain` found: how far each channel and covariate moved each prediction.
 
     Index it with a position, a slice or a mask for the explanation of some of its series. One
-    series prints with its own values, and several with their mean absolute values.
+    series prints with its own values, and several with their mean absolute values. Each
+    parameter is also an attribute.
 
-    Attributes
+    Parameters
     ----------
     by_channel : ndarray of shape (n_series, n_channels + n_covariates)
         The Shapley values. With `base_value`, a row adds up to `prediction`.
@@ -40,8 +41,10 @@ class Explanation(Report):
         Each channel's last observed value, and the covariates. NaN where there is none.
     ids : array-like of shape (n_series,)
         The ids of the series, or else their positions in X.
-    channel_names, covariate_names : tuple of str
-        The columns of `by_channel`, in this order.
+    channel_names : tuple of str
+        The first columns of `by_channel`.
+    covariate_names : tuple of str
+        Its other columns.
     spans : ndarray of shape (n_spans, 2)
         The start and stop of each span.
     spans_are_ages : bool
@@ -51,6 +54,13 @@ class Explanation(Report):
         Whether every coalition was tried with every background series.
     n_background : int
         The background series that `base_value` is the mean of.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The name of each column of `by_channel`.
+    by_step : ndarray of shape (n_series, n_spans)
+        The values of all channels together in each span.
 
     See Also
     --------
@@ -112,6 +122,18 @@ class Explanation(Report):
         -------
         pandas.DataFrame of shape (n_series, n_channels + n_covariates)
             Indexed by `ids`.
+
+        See Also
+        --------
+        to_shap : Gives it to the shap package.
+
+        Examples
+        --------
+        >>> import shortts as st
+        >>> X, y = st.datasets.load_pendigits(return_X_y=True)
+        >>> model = st.recommend(8, model=st.LOORidgeClassifier()).fit(X[:50], y[:50])
+        >>> st.explain(model, X[50:53], background=X[:50]).to_pandas().shape
+        (3, 2)
         """
         import pandas as pd
 
@@ -124,6 +146,14 @@ class Explanation(Report):
         -------
         shap.Explanation of shape (n_series, n_channels + n_covariates)
             Its `data` is `last_values`.
+
+        See Also
+        --------
+        to_pandas : Gives it as a table.
+
+        Examples
+        --------
+        >>> shap.plots.beeswarm(explanation.to_shap())  # doctest: +SKIP
         """
         return require("shap", "recipes").Explanation(
             self.by_channel.copy(),

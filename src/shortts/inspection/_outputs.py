@@ -93,7 +93,5 @@ def outputs_of(model: Any, labels: Array) -> Outputs:
 
 
 def _kind(model: Any) -> str | None:
-    try:
-        return get_tags(model).estimator_type
-    except AttributeError:  # Any object that predicts will do.
-        return None
+    # Any object that predicts will do, so it may lack scikit-learn's tags.
+    return get_tags(model).estimator_type if hasattr(model, "__sklearn_tags__") else None
