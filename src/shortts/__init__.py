@@ -33,7 +33,16 @@ from shortts.filters import (
     Fourier,
     SelectChannels,
 )
-from shortts.inspection import Comparison, Diagnosis, Importance, compare, diagnose, importance
+from shortts.inspection import (
+    Comparison,
+    Diagnosis,
+    Explanation,
+    Importance,
+    compare,
+    diagnose,
+    explain,
+    importance,
+)
 from shortts.io import from_long, from_wide, read_ts, read_ucr
 from shortts.models import AutoClassifier, AutoRegressor, BatchedPipeline, Regime, recommend, regime
 from shortts.panel import ChronologicalSplit, Panel, as_panel
@@ -73,6 +82,7 @@ __all__ = [
     "Derivative",
     "Diagnosis",
     "Difference",
+    "Explanation",
     "Fourier",
     "HDCTimeEncoder",
     "HistoryFeatures",
@@ -109,6 +119,7 @@ __all__ = [
     "dtw",
     "dtw_path",
     "energy_distance",
+    "explain",
     "from_long",
     "from_wide",
     "importance",

@@ -57,7 +57,8 @@ def precompile(*transformers: Any) -> None:
         SparseScaler().fit_transform(table)
         for model in (LOORidgeRegressor(), *(BlendRegressor(members=[name]) for name in MEMBERS)):
             model.fit(table, table[:, 0]).predict(table)
-    dtw(X[0], X[1]), dtw_path(X[0], X[1]), pairwise_dtw(X)
+    for distance in (dtw, dtw_path, pairwise_dtw):
+        distance(X[0], X[1])
 
 
 def _records(rng: np.random.Generator) -> Iterator[Any]:

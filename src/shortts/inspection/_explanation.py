@@ -155,7 +155,7 @@ class Explanation(Report):
         --------
         >>> shap.plots.beeswarm(explanation.to_shap())  # doctest: +SKIP
         """
-        return require("shap", "recipes").Explanation(
+        return require("shap", "shap").Explanation(
             self.by_channel.copy(),
             base_values=self.base_value.copy(),
             data=self.last_values.copy(),

@@ -12,14 +12,12 @@ from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.inspection._inputs import series_of, shaped_like, target_for
 from shortts.inspection._jobs import run_jobs
-from shortts.inspection._report import Note, Report, TextTable, number_format
+from shortts.inspection._report import Note, Report, TextTable, bar, number_format
 from shortts.inspection._scoring import read_scoring
-from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler
+from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler, span_labels
 from shortts.inspection._tasks import mismatch, task_of
 from shortts.io import is_survival
 from shortts.panel import channel_names, has_own_times
-
-_BAR_LENGTH = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -81,9 +79,7 @@ class Importance(Report):
     spans_are_ages: bool
 
     def _steps(self) -> list[str]:
-        if self.spans_are_ages:
-            return [f"{a:.4g} to {b:.4g}" for a, b in self.spans.tolist()]
-        return [f"{a}" if b == a + 1 else f"{a}-{b - 1}" for a, b in self.spans.tolist()]
+        return span_labels(self.spans, self.spans_are_ages)
 
     def to_pandas(self) -> Any:
         """Give the mean falls as a data frame.
@@ -123,7 +119,7 @@ class Importance(Report):
 def _bars(kind: str, labels: list[str], means: Array, deviations: Array) -> TextTable:
     style, longest = number_format(means), means.max() if means.max() > 0 else 1
     rows = [
-        [label, format(mean, style), format(std, style), "█" * round(_BAR_LENGTH * mean / longest)]
+        [label, format(mean, style), format(std, style), bar(max(mean, 0), longest)]
         for label, mean, std in zip(labels, means.tolist(), deviations.tolist(), strict=True)
     ]
     return TextTable([kind, "fall", "std", ""], rows, "<>><")
