@@ -263,6 +263,13 @@ def test_every_container_scores_alike(kind):
     assert result["a"].width == 6
 
 
+def test_folds_may_be_masks_or_lists():
+    (X, y), is_early = signal(), np.arange(60) < 30
+    folds = [(is_early, ~is_early), (list(range(30)), list(range(30, 60)))]
+    first, second = st.compare(list(X), y, {"a": ridge()}, cv=folds)["a"].fold_scores
+    assert first == second > 0.9
+
+
 def test_few_ragged_series_and_a_class_of_one():
     X = [np.arange(1 + i % 5) * (i % 2) for i in range(9)]
     result = st.compare(X, [*"abababab", "c"], [ridge()], random_state=0)

@@ -53,3 +53,12 @@ def test_importance_finds_the_steps_of_all_labels():
     found = st.importance(model, X, y, n_repeats=1, random_state=0)
     assert found.score == pytest.approx(roc_auc_score(y, model.predict_proba(X)))
     assert np.flatnonzero(found.by_step > 0.05).tolist() == [1, 3]
+
+
+def test_the_recommended_model_takes_labels_in_both():
+    X, y = labelled()
+    result = st.compare(X[:80], y[:80], {"raw": st.RawVectorizer()}, cv=2, random_state=0)
+    assert result["raw"].score > 0.9
+    assert result.predictions["raw"].shape == (80, 3)
+    found = st.importance(result.best_pipeline, X[80:], y[80:], n_repeats=1, random_state=0)
+    assert found.by_step.argmax() == 3

@@ -41,7 +41,8 @@ def make_folds(
     with warnings.catch_warnings():
         # A rare class is no fault, and ignored groups are refused below.
         warnings.filterwarnings("ignore", "The least populated class|The groups parameter")
-        folds = [(train, test) for train, test in check_cv(cv).split(X, y, groups) if len(test)]
+        rows, pairs = np.arange(len(y)), check_cv(cv).split(X, y, groups)
+        folds = [(rows[train], rows[test]) for train, test in pairs if len(test)]
     if not folds:
         raise ValueError("cv gave no folds. If it is a generator, it may be used up.")
     for train, test in folds:

@@ -1,14 +1,16 @@
 """Fitting and scoring one candidate on one fold."""
 
 import contextlib
+import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import cross_validate
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import resample
 
+from shortts._runtime.batches import is_dask, take_rows
 from shortts._typing import Array, SeriesLike
 from shortts.inspection._features import SAMPLE_SIZE, TableHealth
 from shortts.inspection._predictions import label_probabilities, predicting_once, probabilities
@@ -35,28 +37,26 @@ class Contest(NamedTuple):
     classes: Array | None
     scorers: dict[str, Any]
 
+    def only(self, rows: Array) -> "Contest":
+        X: Any = self.X
+        return self._replace(X=X[rows] if is_dask(X) else take_rows(X, rows), y=self.y[rows])
+
 
 def run_trial(pipeline: Any, contest: Contest, fold: Any, inspect: bool) -> Trial:
-    X, y, trials = contest.X, contest.y, []
-
-    def test(model: Any, X: Any, y: Array) -> float:
-        trials.append(_test(predicting_once(model, X), contest._replace(X=X, y=y)))
-        return 0
-
     try:
         if reason := mismatch(pipeline, contest.task):
             return Trial(error=reason)
-        options = {"error_score": "raise", "return_estimator": True, "n_jobs": 1}
-        result = cross_validate(pipeline, X, y, cv=[fold], scoring=test, **options)
-        score = next(iter(trials[0].scores.values()))
+        start, (train, test) = time.perf_counter(), map(contest.only, fold)
+        model = clone(pipeline)
+        model.fit(train.X, train.y)
+        trial = _test(predicting_once(model, test.X), test)
+        score, seconds = next(iter(trial.scores.values())), time.perf_counter() - start
     except Exception as error:
         return Trial(error=describe_error(error))
     if not np.isfinite(score):
         return Trial(error=f"A fold's score is {score}. Use larger folds or another scoring.")
-    return trials[0]._replace(
-        seconds=float(result["fit_time"][0] + result["score_time"][0]),
-        health=_inspect(result["estimator"][0], X, len(y)) if inspect else None,
-    )
+    health = _inspect(model, contest.X, len(contest.y)) if inspect else None
+    return trial._replace(seconds=seconds, health=health)
 
 
 def _test(model: Any, fold: Contest) -> Trial:
@@ -94,7 +94,7 @@ def _inspect(fitted: Any, X: SeriesLike, n_series: int) -> TableHealth | None:
 def out_of_fold(trials: list[Trial], tests: list[Array], n_rows: int) -> Array:
     """Each row's mean prediction, or its last label, and NaN if it was never tested."""
     values = np.concatenate([np.asarray(trial.predictions) for trial in trials])
-    rows = np.concatenate([np.arange(n_rows)[test] for test in tests])
+    rows = np.concatenate(tests)
     kind = np.float64 if values.dtype.kind in "fiub" else object
     found = np.full((n_rows, *values.shape[1:]), np.nan, kind)
     if trials[0].are_labels or kind is object:
