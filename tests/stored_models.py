@@ -53,6 +53,8 @@ def examples():
         st.BlendRegressor(random_state=0),
     ):
         yield model, table, y
+    times = np.rec.fromarrays([np.arange(12) % 4 > 0, np.arange(12) + 20 * y], names="event,time")
+    yield st.CoxnetCV(random_state=0), table, times
 
 
 if __name__ == "__main__":

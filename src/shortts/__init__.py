@@ -44,7 +44,15 @@ from shortts.inspection import (
     importance,
 )
 from shortts.io import from_long, from_wide, read_ts, read_ucr
-from shortts.models import AutoClassifier, AutoRegressor, BatchedPipeline, Regime, recommend, regime
+from shortts.models import (
+    AutoClassifier,
+    AutoRegressor,
+    BatchedPipeline,
+    CoxnetCV,
+    Regime,
+    recommend,
+    regime,
+)
 from shortts.panel import ChronologicalSplit, Panel, as_panel
 from shortts.tabular import (
     BlendClassifier,
@@ -79,6 +87,7 @@ __all__ = [
     "ChannelScaler",
     "ChronologicalSplit",
     "Comparison",
+    "CoxnetCV",
     "Derivative",
     "Diagnosis",
     "Difference",

@@ -146,6 +146,22 @@ def test_bad_targets(change, message):
         st.recommend(6, task="survival").fit(X, change(y))
 
 
+def test_other_models_refuse_times_to_an_event():
+    X, y = planted(50)
+    models = [st.AutoClassifier(), st.AutoRegressor(), st.LOORidgeRegressor(), st.recommend(6)]
+    for model in (*models, st.recommend(6, model=LogisticRegression())):
+        with pytest.raises(ValueError, match=r'times to an event.*task="survival"'):
+            model.fit(X, y)
+
+
+def test_frames_and_the_public_name():
+    X, y = planted(50)
+    model = st.recommend(6, task="survival").fit(pd.DataFrame(X), y)
+    assert b"shortts.CoxnetCV" in pickle.dumps(model)
+    with pytest.raises(ValueError, match="also a column of X"):
+        model.fit(pd.DataFrame(np.column_stack([X, y["time"]])), y)
+
+
 def test_bad_requests():
     X, y = planted(50)
     with pytest.raises(NotFittedError):

@@ -19,6 +19,11 @@ def read_target(y: Any, owner: str) -> Array:
         raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
     # In a list of text, NumPy would turn NaN into the label "nan".
     values = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.dtype.names:
+        raise ValueError(
+            f"y holds times to an event, which {owner} cannot use. Use "
+            'shortts.recommend(X, task="survival"), or a y of classes or numbers.'
+        )
     if values.dtype.kind in "fO" and values.ndim and (missing := is_missing(values)).any():
         raise ValueError(
             f"Input y contains NaN or a missing label, in row {np.argwhere(missing)[0, 0]}. "

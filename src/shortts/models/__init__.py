@@ -5,5 +5,14 @@ from shortts.models._batched import BatchedPipeline
 from shortts.models._recipes import regime
 from shortts.models._recommend import recommend
 from shortts.models._regime import Regime
+from shortts.models._survival import CoxnetCV
 
-__all__ = ["AutoClassifier", "AutoRegressor", "BatchedPipeline", "Regime", "recommend", "regime"]
+__all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
+    "BatchedPipeline",
+    "CoxnetCV",
+    "Regime",
+    "recommend",
+    "regime",
+]

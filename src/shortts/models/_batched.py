@@ -30,6 +30,8 @@ from shortts._runtime.batches import (
 )
 from shortts._typing import Array
 from shortts.features import SeriesUnion
+from shortts.io import is_survival
+from shortts.models._survival import check_survival_model
 from shortts.panel import ScoresPairs, check_pairs, groups_of
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
@@ -120,6 +122,8 @@ class BatchedPipeline(Estimator, Pipeline):
         """Fit the steps in turn, as `Pipeline.fit` does. `sample_weight` goes to the model."""
         check_pairs(X, y=y, sample_weight=sample_weight, **params)
         X, (name, model) = read_once(self, X), self.steps[-1]
+        if is_survival(y):
+            check_survival_model(model)
         if isinstance(model, TableEstimator) and not get_config()["enable_metadata_routing"]:
             params.setdefault(f"{name}__groups", params.pop("groups", groups_of(X)))
         params.update(weight_option(self, sample_weight))
@@ -170,10 +174,10 @@ class BatchedPipeline(Estimator, Pipeline):
         """The model's class scores for X."""
         return self._in_batches("decision_function", X, **params)
 
-    def _intervals(self, coverage: float, X: Any) -> Any:
+    def _ask_model(self, method: str, X: Any, **params: Any) -> Any:
         for _, step in self.steps[:-1]:
             X = X if step in (None, "passthrough") else step.transform(X)
-        return self.steps[-1][1].predict_interval(X, coverage=coverage)
+        return getattr(self.steps[-1][1], method)(X, **params)
 
     @available_if(_model_has_intervals)
     def predict_interval(self, X: Any, *, coverage: float = 0.9) -> Any:
@@ -191,7 +195,27 @@ class BatchedPipeline(Estimator, Pipeline):
         ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
             The lower and upper ends, as `BlendRegressor.predict_interval` describes them.
         """
-        return map_chunks(partial(self._predict_chunk, partial(self._intervals, coverage), True), X)
+        ask = partial(self._ask_model, "predict_interval", coverage=coverage)
+        return map_chunks(partial(self._predict_chunk, ask, True), X)
+
+    @available_if(_model_has("predict_survival_function"))
+    def predict_survival_function(self, X: Any, **params: Any) -> Any:
+        """Give each series' probability that the event has not yet happened, over time.
+
+        Parameters
+        ----------
+        X : array-like or Panel
+            The series.
+        **params : dict
+            For the model, such as ``times=[365, 730]`` for `CoxnetCV`.
+
+        Returns
+        -------
+        ndarray of shape (n_series,) or (n_series, n_times)
+            Step functions, or the probabilities at some times.
+        """
+        ask = partial(self._ask_model, "predict_survival_function", **params)
+        return map_chunks(partial(self._predict_chunk, ask, True), X)
 
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:

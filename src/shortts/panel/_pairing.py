@@ -63,6 +63,8 @@ def refuse_target_column(X: Any, y: Any) -> None:
         or len(y) != len(X)
     ):
         return
+    if isinstance(y, np.ndarray) and y.dtype.names:  # An event and its time.
+        y = np.column_stack([y[name] for name in y.dtype.names])
     targets, names = (
         np.asarray(y).reshape(len(y), -1),
         column_names(y) or [getattr(y, "name", None)],
