@@ -93,6 +93,15 @@ def test_rows_of_one_group_do_not_vouch_for_each_other():
     assert holds(model.predict_interval(X[600:]), y[600:]).mean() > 0.8
 
 
+def test_one_held_out_group_is_enough(monkeypatch):
+    monkeypatch.setattr("shortts.tabular._problem._MAX_VALIDATION", 100)
+    model = st.BlendRegressor(members=["ridge"], random_state=0)
+    model.fit(*noisy(900), groups=np.arange(900) % 3)
+    assert len(set(model.oof_rows_ % 3)) == 1
+    X, y = noisy(1000, 1)
+    assert holds(model.predict_interval(X), y).mean() == pytest.approx(0.9, abs=0.05)
+
+
 def test_a_constant_target_has_no_width():
     found = st.LOORidgeRegressor().fit(noisy(30)[0], np.full(30, 7)).predict_interval(noisy(3)[0])
     assert_allclose(found, 7)

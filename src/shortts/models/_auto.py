@@ -49,10 +49,24 @@ class _Auto(Ensemble, SeriesPredictor):
 
     @whole_fit
     def fit(self, X: SeriesLike, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit on series X and their targets y.
+        """Fit the representations and their models, and weigh them out of fold.
 
-        A weight of 2 counts as a repeated series. Series of one group stay on one side of every
-        fold.
+        Parameters
+        ----------
+        X : Panel, or array-like of shape (n_samples, n_channels, n_steps)
+            The series, in any form that `as_panel` accepts.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets. For a classifier, several columns are labels, each 0 or 1.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as a repeated sample, and 0 leaves a sample out.
+        groups : array-like of shape (n_samples,), optional
+            Samples of one group stay on one side of every fold. The default is their ids, if any
+            recur.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         extras = check_extras(self.extra_estimators, self, sample_weight is not None)
         X = read_once(self, X)
@@ -79,6 +93,11 @@ class _Auto(Ensemble, SeriesPredictor):
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
         return self
+
+    def _remember_input(self, panel: Panel) -> None:
+        super()._remember_input(panel)
+        if self.shape_in_ is None:  # Libraries such as MAPIE would try it on a table of that width.
+            del self.n_features_in_
 
     def _pairs(
         self, X: SeriesLike, recipe: Recipe, problem: Problem, progress: tqdm
@@ -133,31 +152,65 @@ class _Auto(Ensemble, SeriesPredictor):
 class AutoClassifier(ScoresPairs, EnsembleClassifier, _Auto):
     """The most accurate classifier here, with nothing to choose.
 
-    It reads the lengths from X, fits the few representations that suit them, and weighs their
-    models by their error on held-out series. There is no search. It takes any X that the
-    transformers take, from two series up.
+    It sees whether X holds records, and how long its series are. It fits the few representations
+    that suit them, and weighs their models by their error on held-out series. There is no search.
+    It takes any X that the transformers take, from two series up, and y may be multilabel.
 
     Parameters
     ----------
+    extra_estimators : list of estimators or of (name, estimator) pairs, optional
+        Further classifiers of series, such as a Pipeline of a representation and a model. Each is
+        cloned for five folds, and the clones' mean is weighed with the other members. They get a
+        Panel, or an array if X is a plain one. A `random_state` of None is seeded.
     class_weight : dict or "balanced", optional
-        A factor on the weight of each class's series.
+        A factor on the probability of each class. For a multilabel y, the classes are 0 and 1.
     verbose : bool, default=False
         Whether `fit` shows its progress.
     random_state : int, Generator or RandomState, optional
+        Draws the folds and all else that is random. An integer makes the fit repeatable.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    classes_, class_weight_ : ndarray of shape (n_classes,)
+    classes_ : ndarray of shape (n_classes,) or (n_labels, 2)
+        The classes. For a multilabel y, each label has 0 and 1.
     weights_ : dict
-        The weight of each "representation: model". They sum to 1.
+        The weight of each "representation: model" and of each extra estimator. They sum to 1.
     representations_ : dict
         The fitted transformers, by name. Shapelets keeps snippets of the training series.
+    widest_ : int
+        The number of columns of the widest.
     members_ : dict
-        The models' fitted arrays. The kernel ridges keep features of up to 2,000 training series.
+        The fitted arrays of the models with a weight, by representation. A kernel ridge keeps the
+        features of up to 2,000 training series.
+    extra_members_ : dict
+        For each extra estimator with a weight, a dict whose "estimators" are its fitted clones.
+    oof_predictions_ : ndarray of shape (n_rows, n_classes) or (n_rows, n_labels)
+        The probabilities of training samples, from members that were fitted without them.
+    oof_rows_ : ndarray of shape (n_rows,)
+        Their positions in X, in random order. Copies count once, and above 20,000 samples only a
+        part is held out.
+    class_weight_, offsets_, least_scores_ : ndarray of shape (n_classes,)
+        Each class's factor, what calibration adds to its logarithm, and the floor on its score.
     inverse_temperature_ : float
         The power that calibrates the blended probabilities.
+    estimators_ : list of length n_labels
+        Only for a multilabel y: a binary classifier for each label. These then hold the members and
+        the calibration, and `weights_` is the mean of theirs.
+    n_channels_in_, n_steps_in_ : int
+        The training X's number of channels and greatest length.
+    n_features_in_ : int
+        Its size along the second axis, if it was a plain array or frame.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    recommend : A quicker Pipeline, with one representation.
+    AutoRegressor : The same method for continuous targets.
 
     Examples
     --------
@@ -192,18 +245,62 @@ class AutoClassifier(ScoresPairs, EnsembleClassifier, _Auto):
 
 
 class AutoRegressor(ScoresPairs, EnsembleRegressor, _Auto):
-    """`AutoClassifier`'s method, for one or several numeric targets.
+    """The most accurate regressor here, with prediction intervals and nothing to choose.
+
+    It sees whether X holds records, and how long its series are. It fits the few representations
+    that suit them, and weighs their models by their error on held-out series. There is no search.
+    It takes any X that the transformers take, from two series up, and y may have several columns.
 
     Parameters
     ----------
-    verbose, random_state, n_jobs
-        As in `AutoClassifier`.
+    extra_estimators : list of estimators or of (name, estimator) pairs, optional
+        Further regressors of series, such as a Pipeline of a representation and a model. Each is
+        cloned for five folds, and the clones' mean is weighed with the other members. They get a
+        Panel, or an array if X is a plain one. A `random_state` of None is seeded.
+    verbose : bool, default=False
+        Whether `fit` shows its progress.
+    random_state : int, Generator or RandomState, optional
+        Draws the folds and all else that is random. An integer makes the fit repeatable.
+    n_jobs : int, optional
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    weights_, representations_, members_
-        As in `AutoClassifier`.
-    target_mean_, target_scale_ : ndarray of the shape of one row of y
+    weights_ : dict
+        The weight of each "representation: model" and of each extra estimator. They sum to 1.
+    representations_ : dict
+        The fitted transformers, by name. Shapelets keeps snippets of the training series.
+    widest_ : int
+        The number of columns of the widest.
+    members_ : dict
+        The fitted arrays of the models with a weight, by representation. A kernel ridge keeps the
+        features of up to 2,000 training series.
+    extra_members_ : dict
+        For each extra estimator with a weight, a dict whose "estimators" are its fitted clones.
+    oof_predictions_ : ndarray of shape (n_rows,) or (n_rows, n_targets)
+        The predictions of training samples, from members that were fitted without them.
+    oof_rows_ : ndarray of shape (n_rows,)
+        Their positions in X, in random order. Copies count once, and above 20,000 samples only a
+        part is held out.
+    target_mean_, target_scale_ : ndarray of shape () or (n_targets,)
+        The mean and standard deviation of y.
+    extrapolation_ : tuple or None
+        The linear member that takes over beyond its training range, if any, and that range.
+    intervals_ : dict
+        What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
+    n_channels_in_, n_steps_in_ : int
+        The training X's number of channels and greatest length.
+    n_features_in_ : int
+        Its size along the second axis, if it was a plain array or frame.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    recommend : A quicker Pipeline, with one representation.
+    AutoClassifier : The same method for classes.
 
     Examples
     --------

@@ -96,8 +96,32 @@ class BatchedPipeline(Estimator, Pipeline):
     It predicts in batches with any model. If the model is a `LOORidgeClassifier`, a
     `BlendClassifier` or one of their regressors, and the features would take more than 512 MB, it
     fits in batches too, and the whole table never exists. X may be a memory map or a Dask array.
-    With ``verbose=True`` such a fit shows its progress.
-    In all else it is scikit-learn's Pipeline.
+    It also passes on `predict_interval`. In all else it is scikit-learn's Pipeline.
+
+    Parameters
+    ----------
+    steps : list of (name, estimator) pairs
+        The transformers in turn, and last the model.
+    transform_input : list of str, optional
+        The options of `fit` that are transformed as X is, under metadata routing.
+    memory : str or joblib.Memory, optional
+        Caches the fitted transformers. The fit is then not in batches.
+    verbose : bool, default=False
+        Whether `fit` shows its progress.
+
+    Attributes
+    ----------
+    named_steps : Bunch
+        The steps by name.
+    classes_ : ndarray
+        The classes of the model, if it is a classifier.
+    n_features_in_, feature_names_in_ : int, ndarray
+        Those of the first step.
+
+    See Also
+    --------
+    recommend : Builds one that suits your series.
+    sklearn.pipeline.Pipeline : The base class.
 
     Examples
     --------
@@ -113,13 +137,41 @@ class BatchedPipeline(Estimator, Pipeline):
     __metadata_request__fit: ClassVar[dict[str, str]] = {"sample_weight": UNUSED}
 
     def set_fit_request(self, **requests: Any) -> Self:
-        """Ask for metadata, such as ``sample_weight=True``, on behalf of the model."""
+        """Ask for metadata on behalf of the model.
+
+        Parameters
+        ----------
+        **requests : dict
+            As the model's own `set_fit_request` takes them, such as ``sample_weight=True``.
+
+        Returns
+        -------
+        self : object
+            The pipeline.
+        """
         self.steps[-1][1].set_fit_request(**requests)
         return self
 
     @whole_fit
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Self:
-        """Fit the steps in turn, as `Pipeline.fit` does. `sample_weight` goes to the model."""
+        """Fit the steps in turn.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, in a form that the first step takes.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), optional
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weights, which go to the model.
+        **params : dict
+            Options for the steps, as `Pipeline` passes them on, and `groups` for our models.
+
+        Returns
+        -------
+        self : object
+            The fitted pipeline.
+        """
         check_pairs(X, y=y, sample_weight=sample_weight, **params)
         X, (name, model) = read_once(self, X), self.steps[-1]
         if is_survival(y):
@@ -161,17 +213,56 @@ class BatchedPipeline(Estimator, Pipeline):
 
     @available_if(_model_has("predict"))
     def predict(self, X: Any, **params: Any) -> Any:
-        """The model's predictions for X."""
+        """Transform X, and predict with the model.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, in a form that the first step takes.
+        **params : dict
+            Options for the steps, as `Pipeline` passes them on.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The model's predictions.
+        """
         return self._in_batches("predict", X, **params)
 
     @available_if(_model_has("predict_proba"))
     def predict_proba(self, X: Any, **params: Any) -> Any:
-        """The model's class probabilities for X."""
+        """Transform X, and predict probabilities with the model.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, in a form that the first step takes.
+        **params : dict
+            Options for the steps, as `Pipeline` passes them on.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
+            The model's probabilities.
+        """
         return self._in_batches("predict_proba", X, **params)
 
     @available_if(_model_has("decision_function"))
     def decision_function(self, X: Any, **params: Any) -> Any:
-        """The model's class scores for X."""
+        """Transform X, and compute the model's class scores.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, in a form that the first step takes.
+        **params : dict
+            Options for the steps, as `Pipeline` passes them on.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
+            The model's scores.
+        """
         return self._in_batches("decision_function", X, **params)
 
     def _ask_model(self, method: str, X: Any, **params: Any) -> Any:
@@ -192,7 +283,7 @@ class BatchedPipeline(Estimator, Pipeline):
 
         Returns
         -------
-        ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
+        intervals : ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
             The lower and upper ends, as `BlendRegressor.predict_interval` describes them.
         """
         ask = partial(self._ask_model, "predict_interval", coverage=coverage)
@@ -219,7 +310,24 @@ class BatchedPipeline(Estimator, Pipeline):
 
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
-        """The model's score on X and y."""
+        """Transform X, and score the model on it.
+
+        Parameters
+        ----------
+        X : series or table
+            The samples, in a form that the first step takes.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), optional
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weight of each sample in the score.
+        **params : dict
+            Options for the steps, as `Pipeline` passes them on.
+
+        Returns
+        -------
+        score : float
+            The model's own score, which is usually the accuracy or R².
+        """
         check_pairs(X, y=y, sample_weight=sample_weight)
         usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
         if params or type(self.steps[-1][1]).score not in (usual, ScoresPairs.score):

@@ -35,9 +35,24 @@ class Blend(Ensemble, TableEstimator):
 
     @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit on a table X and its targets y.
+        """Fit the members, and weigh them by their out-of-fold predictions.
 
-        A weight of 2 counts as a repeated row. Rows of one group stay on one side of every fold.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets. For a classifier, several columns are labels, each 0 or 1.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as a repeated sample, and 0 leaves a sample out.
+        groups : array-like of shape (n_samples,), optional
+            Samples of one group stay on one side of every fold. The default is their ids, if any
+            recur.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         groups = paired_groups(X, y, sample_weight, groups)
         members = None if self.members is None else check_choices("members", self.members, MEMBERS)
@@ -70,30 +85,57 @@ class Blend(Ensemble, TableEstimator):
 
 
 class BlendClassifier(ScoresPairs, EnsembleClassifier, Blend):
-    """A classifier for any table of features, from 20 rows to millions. `recommend` uses it.
+    """A classifier for any table of features, from 20 rows to millions.
 
     It fits the few models that suit the table's shape, and weighs them by their error on held-out
-    rows. Up to 4,000 columns those are extra trees and kernel ridges, joined by LightGBM above
-    2,000 rows. A wider table gets a linear ridge and extra trees. The columns may have any units,
-    outliers and missing values.
+    rows. Up to 4,000 columns those are extra trees, gradient boosting, a kernel ridge and a linear
+    ridge. A wider table gets a linear ridge and extra trees. The columns may have any units,
+    outliers and missing values. y may be multilabel.
 
     Parameters
     ----------
+    members : sequence of str, optional
+        The models to blend, among "trees", "laplacian", "gaussian", "boosting", "shallow boosting",
+        "deep boosting", "gain kernel", "linear", "trend" and "ridge". The default suits the table's
+        width. Those that cannot take the data are left out, and the default ones step in if that
+        leaves too few.
     class_weight : dict or "balanced", optional
-        A factor on the weight of each class's rows.
+        A factor on the probability of each class. For a multilabel y, the classes are 0 and 1.
     random_state : int, Generator or RandomState, optional
+        Draws the folds and all else that is random. An integer makes the fit repeatable.
     n_jobs : int, optional
-        Threads. None means one, and -1 all cores.
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
+    classes_ : ndarray of shape (n_classes,) or (n_labels, 2)
+        The classes. For a multilabel y, each label has 0 and 1.
     weights_ : dict
         The weight of each member. They sum to 1.
     members_ : dict
-        Each member's fitted arrays. The kernel ridges keep up to 2,000 training rows.
+        The fitted arrays of those with a weight. A kernel ridge keeps up to 2,000 training rows.
+    oof_predictions_ : ndarray of shape (n_rows, n_classes) or (n_rows, n_labels)
+        The probabilities of training samples, from members that were fitted without them.
+    oof_rows_ : ndarray of shape (n_rows,)
+        Their positions in X, in random order. Copies count once, and above 20,000 samples only a
+        part is held out.
+    class_weight_, offsets_, least_scores_ : ndarray of shape (n_classes,)
+        Each class's factor, what calibration adds to its logarithm, and the floor on its score.
     inverse_temperature_ : float
         The power that calibrates the blended probabilities.
+    estimators_ : list of length n_labels
+        Only for a multilabel y: a binary classifier for each label. These then hold the members and
+        the calibration, and `weights_` is the mean of theirs.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    recommend : A Pipeline of a representation and this model.
+    AutoClassifier : The same method, over several representations of series.
+    BlendRegressor : The same method for continuous targets.
 
     Examples
     --------
@@ -116,18 +158,52 @@ class BlendClassifier(ScoresPairs, EnsembleClassifier, Blend):
 
 
 class BlendRegressor(ScoresPairs, EnsembleRegressor, Blend):
-    """`BlendClassifier`'s method for one or several targets, always with a linear ridge as well.
+    """A regressor for any table of features, with prediction intervals.
+
+    It fits the few models that suit the table's shape, and weighs them by their error on held-out
+    rows. Up to 4,000 columns those are extra trees, gradient boosting, two kernel ridges, a linear
+    ridge and a linear trend. A wider table gets the trees and the linear models. The columns may
+    have any units, outliers and missing values. y may have several columns.
 
     Parameters
     ----------
-    random_state, n_jobs
-        As in `BlendClassifier`.
+    members : sequence of str, optional
+        The models to blend, among "trees", "laplacian", "gaussian", "boosting", "shallow boosting",
+        "deep boosting", "gain kernel", "linear", "trend" and "ridge". The default suits the table's
+        width. Those that cannot take the data are left out, and the default ones step in if that
+        leaves too few.
+    random_state : int, Generator or RandomState, optional
+        Draws the folds and all else that is random. An integer makes the fit repeatable.
+    n_jobs : int, optional
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    weights_, members_
-        As in `BlendClassifier`.
-    target_mean_, target_scale_ : ndarray of the shape of one row of y
+    weights_ : dict
+        The weight of each member. They sum to 1.
+    members_ : dict
+        The fitted arrays of those with a weight. A kernel ridge keeps up to 2,000 training rows.
+    oof_predictions_ : ndarray of shape (n_rows,) or (n_rows, n_targets)
+        The predictions of training samples, from members that were fitted without them.
+    oof_rows_ : ndarray of shape (n_rows,)
+        Their positions in X, in random order. Copies count once, and above 20,000 samples only a
+        part is held out.
+    target_mean_, target_scale_ : ndarray of shape () or (n_targets,)
+        The mean and standard deviation of y.
+    extrapolation_ : tuple or None
+        The linear member that takes over beyond its training range, if any, and that range.
+    intervals_ : dict
+        What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    recommend : A Pipeline of a representation and this model.
+    AutoRegressor : The same method, over several representations of series.
+    BlendClassifier : The same method for classes.
 
     Examples
     --------

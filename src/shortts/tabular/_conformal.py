@@ -100,7 +100,7 @@ class PredictsIntervals:
 
         Returns
         -------
-        ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
+        intervals : ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
             The lower and upper ends. The coverage is that of each target on its own.
 
         See Also

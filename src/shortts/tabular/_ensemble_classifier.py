@@ -76,7 +76,7 @@ class SingleLabelEnsemble(ClassifierMixin, Ensemble):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
+        probabilities : ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
             The probabilities in the order of `classes_`, or for a multilabel y that of each label.
         """
         return self._predict_with(self._probabilities, X)
@@ -91,7 +91,7 @@ class SingleLabelEnsemble(ClassifierMixin, Ensemble):
 
         Returns
         -------
-        ndarray of shape (n_samples,) or (n_samples, n_labels)
+        y : ndarray of shape (n_samples,) or (n_samples, n_labels)
             The classes, or for a multilabel y whether each label is more likely than not.
         """
         return self._predict_with(self._classes, X)

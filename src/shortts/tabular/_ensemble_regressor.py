@@ -96,7 +96,7 @@ class EnsembleRegressor(PredictsIntervals, RegressorMixin, Ensemble):
 
         Returns
         -------
-        ndarray of shape (n_samples,) or (n_samples, n_targets)
+        y : ndarray of shape (n_samples,) or (n_samples, n_targets)
             The predictions, in the units of y.
         """
         return self._predict_with(self._targets, X)

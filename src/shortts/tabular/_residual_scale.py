@@ -73,6 +73,8 @@ def _screen(table: Table, rows: Array, excess: Array) -> tuple[Array, ColumnScal
 
 def fit(table: Table, problem: Problem, predictions: Array) -> tuple[State, Array]:
     """The scale's state, and the residuals divided by a scale that has not seen them."""
+    if problem.units is not None and not np.ptp(problem.units):  # One large group was held out.
+        problem = problem._replace(units=None)
     residuals, weights = problem.targets - predictions, problem.weights
     sizes = np.abs(residuals)
     sizes = np.minimum(sizes, np.quantile(sizes, 0.995, axis=0, method="lower"))

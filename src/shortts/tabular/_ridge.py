@@ -105,6 +105,7 @@ class _LOORidge(TableEstimator):
 
     @property
     def intercept_(self) -> Array:
+        """The intercept that goes with `coef_`."""
         return self.target_mean_ - self.coef_ @ self.mean_
 
 
@@ -113,34 +114,55 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
 
     It does what `StandardScaler` and `RidgeClassifierCV` do together, without copying X, and in
     float64 whatever the type of X. A missing value counts as its column's training mean. Memory
-    grows with the square of the smaller side of X.
+    grows with the square of the smaller side of X. y may be multilabel.
 
     Parameters
     ----------
-    alphas : array-like, optional
+    alphas : array-like of shape (n_alphas,), optional
         The penalties to choose from, by the squared leave-one-out error. The default is 19 from
-        1e-3 to 1e6.
+        1e-3 to 1e6. All columns of y share one.
     standardize : bool, default=True
         Whether to scale each column to unit variance. Use False after `SparseScaler`.
     class_weight : dict or "balanced", optional
-        A factor on the weight of each class's rows.
+        A factor on the weight of each class's rows. For a multilabel y, it is a factor on each
+        label's probabilities of 0 and 1.
+    n_jobs : int, optional
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
+    classes_ : ndarray of shape (n_classes,) or (n_labels, 2)
+        The classes. For a multilabel y, each label has 0 and 1.
+    coef_, scaled_coef_ : ndarray of shape (n_scores, n_features)
+        The coefficients of X, and of its standardised columns. There is a score for each class or
+        label, but only one for two classes.
+    intercept_, target_mean_ : ndarray of shape (n_scores,)
+        The intercepts that go with each.
+    loo_predictions_ : ndarray of shape (n_rows,) or (n_rows, n_scores)
+        Each training row's `decision_function` from a fit without that row or its group.
     alpha_ : float
+        The chosen penalty.
     alphas_, loo_errors_ : ndarray of shape (n_alphas,)
         The penalties, and the mean squared leave-one-out error of each.
-    loo_predictions_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
-        Each training row's `decision_function` from a fit without that row.
-    loo_rows_ : ndarray
-        The rows of `loo_predictions_`: all of them, or 8,192 if the table was read in batches.
-    coef_, scaled_coef_ : ndarray of shape (n_classes, n_features), or one row for two classes
-        The coefficients of X, and of its standardised columns.
-    intercept_ : ndarray of shape (n_classes,) or (1,)
+    loo_rows_ : ndarray of shape (n_rows,)
+        The rows of `loo_predictions_`: all that were fitted, or 8,192 if X was read in batches.
     mean_, scale_ : ndarray of shape (n_features,)
-    inverse_temperature_, offsets_ : float or ndarray of shape (n_classes,)
-        The factor on the scores and what is added before the softmax, from `loo_predictions_`.
+        What standardises each column.
+    inverse_temperature_, offsets_ : float or ndarray
+        The factor on the scores, and what is added, to give each class's or label's logit.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    BlendClassifier : Adds non-linear models, which suit narrower tables.
+    LOORidgeRegressor : The same method for continuous targets.
+
+    References
+    ----------
+    Rifkin and Lippert (2007). Notes on regularized least squares. MIT-CSAIL-TR-2007-025.
 
     Examples
     --------
@@ -163,9 +185,24 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
 
     @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit on a table X and class labels y.
+        """Fit with the best penalty, and calibrate the probabilities.
 
-        A weight of 2 counts as a repeated row. Rows of one group are left out together.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            The classes, or a column of 0 and 1 for each label.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as a repeated sample, and 0 leaves a sample out.
+        groups : array-like of shape (n_samples,), optional
+            Samples of one group stay on one side of every fold. The default is their ids, if any
+            recur.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         groups = paired_groups(X, y, sample_weight, groups)
         X, y = self._read_training(X, y)
@@ -235,15 +272,49 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         return self.classes_[self._probabilities(X).argmax(axis=1)]
 
     def decision_function(self, X: Any) -> Array:
-        """A score for each class, or for the second of two."""
+        """Compute the ridge's scores.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,) or (n_samples, n_scores)
+            A score for each class, or for the second of two. For a multilabel y, the calibrated
+            log-odds of each label.
+        """
         return self._predict_with(self._decisions, X)
 
     def predict_proba(self, X: Any) -> Array:
-        """The probability of each class, calibrated on the leave-one-out scores."""
+        """Predict the probability of each class, calibrated on the leave-one-out scores.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes) or (n_samples, n_labels)
+            In the order of `classes_`, or for a multilabel y that of each label.
+        """
         return self._predict_with(self._probabilities, X)
 
     def predict(self, X: Any) -> Array:
-        """The most probable class. If classes are balanced, it is that with the highest score."""
+        """Predict the most probable class. If classes are balanced, it has the highest score.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_labels)
+            The classes, or for a multilabel y whether each label is more likely than not.
+        """
         return self._predict_with(self._classes, X)
 
     def __sklearn_tags__(self) -> Tags:
@@ -253,20 +324,53 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
 
 
 class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidge):
-    """The regressor for wide features: `LOORidgeClassifier`'s method on one or several targets.
+    """The regressor for wide features: ridge regression, with prediction intervals.
+
+    It does what `StandardScaler` and `RidgeCV` do together, without copying X, and in
+    float64 whatever the type of X. A missing value counts as its column's training mean. Memory
+    grows with the square of the smaller side of X.
 
     Parameters
     ----------
-    alphas, standardize
-        As in `LOORidgeClassifier`. All targets share one penalty.
+    alphas : array-like of shape (n_alphas,), optional
+        The penalties to choose from, by the squared leave-one-out error. The default is 19 from
+        1e-3 to 1e6. All columns of y share one.
+    standardize : bool, default=True
+        Whether to scale each column to unit variance. Use False after `SparseScaler`.
+    n_jobs : int, optional
+        The number of threads. None means one, and -1 all cores.
 
     Attributes
     ----------
-    loo_predictions_ : ndarray of the shape of y
-        Each training row's prediction from a fit without that row.
-    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
-    loo_rows_, intercept_, alpha_, alphas_, loo_errors_, scaled_coef_, mean_, scale_
-        As in `LOORidgeClassifier`.
+    coef_, scaled_coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+        The coefficients of X, and of its standardised columns.
+    intercept_, target_mean_ : float or ndarray of shape (n_targets,)
+        The intercepts that go with each.
+    loo_predictions_ : ndarray of shape (n_rows,) or (n_rows, n_targets)
+        Each training row's prediction from a fit without that row or its group.
+    alpha_ : float
+        The chosen penalty.
+    alphas_, loo_errors_ : ndarray of shape (n_alphas,)
+        The penalties, and the mean squared leave-one-out error of each.
+    loo_rows_ : ndarray of shape (n_rows,)
+        The rows of `loo_predictions_`: all that were fitted, or 8,192 if X was read in batches.
+    mean_, scale_ : ndarray of shape (n_features,)
+        What standardises each column.
+    intervals_ : dict
+        What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    BlendRegressor : Adds non-linear models, which suit narrower tables.
+    LOORidgeClassifier : The same method for classes.
+
+    References
+    ----------
+    Rifkin and Lippert (2007). Notes on regularized least squares. MIT-CSAIL-TR-2007-025.
 
     Examples
     --------
@@ -277,7 +381,25 @@ class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidg
 
     @whole_fit
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit on a table X and targets y, with weights and groups as in `LOORidgeClassifier`."""
+        """Fit with the best penalty, and calibrate the intervals.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight of 2 counts as a repeated sample, and 0 leaves a sample out.
+        groups : array-like of shape (n_samples,), optional
+            Samples of one group stay on one side of every fold. The default is their ids, if any
+            recur.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
         groups = paired_groups(X, y, sample_weight, groups)
         X, y = self._read_training(X, y)
         y, weights = read_continuous(y), read_weights(sample_weight, len(y))
@@ -300,7 +422,18 @@ class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidg
         return self._scores(X) if self.scaled_coef_.ndim == 2 else self._scores(X)[:, 0]
 
     def predict(self, X: Any) -> Array:
-        """The predicted targets."""
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value. It may be a Dask array.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_targets)
+            The predictions.
+        """
         return self._predict_with(self._targets, X)
 
     def __sklearn_tags__(self) -> Tags:

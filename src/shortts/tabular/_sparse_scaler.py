@@ -31,6 +31,15 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         The mean of each column's square roots.
     scale_ : ndarray of shape (n_features,)
         Their sample deviation, plus the fourth power of the share of zeros, plus 1e-8.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    Hydra : Gives the counts that this suits.
+    TableScaler : Suits any other table.
 
     Examples
     --------
@@ -43,7 +52,20 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     @whole_fit
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Measure each column of the table X."""
+        """Measure each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The counts.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted scaler.
+        """
         X = read_table(self, X, dtype=_FLOATS, reset=True)
         self.mean_, std = column_moments(LazyTable(lambda rows: np.sqrt(X[rows].clip(0)), len(X)))
         zeros = sum((X[rows] <= 0).sum(axis=0) for rows in spans(*X.shape)) / len(X)
@@ -51,7 +73,18 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return self
 
     def transform(self, X: Any) -> Array:
-        """Scale the table X. float32 stays float32."""
+        """Scale each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The counts.
+
+        Returns
+        -------
+        table : ndarray of shape (n_samples, n_features)
+            The scaled table.
+        """
         check_is_fitted(self)
         groups, X = groups_of(X), read_table(self, X, dtype=_FLOATS, reset=False)
         out = np.empty(X.shape, X.dtype)

@@ -33,7 +33,16 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     Attributes
     ----------
     mean_, scale_ : ndarray of shape (n_features,)
-        The scale of a constant or empty column is infinite.
+        Each column's mean and standard deviation. The scale of a constant or empty one is infinite.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X was a data frame with text for names.
+
+    See Also
+    --------
+    SparseScaler : Suits counts that are mostly zero.
+    recommend : Puts this before a model of your own.
 
     Examples
     --------
@@ -49,7 +58,20 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     @whole_fit
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Measure each column of the table X."""
+        """Measure each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted scaler.
+        """
         check_flag("keep_missing", self.keep_missing)
         self.mean_, deviation = column_moments(read_table(self, X, reset=True, **_NUMBERS))
         self.scale_ = np.where(deviation > 0, deviation, np.inf)
@@ -57,7 +79,18 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     @as_fitted
     def transform(self, X: Any) -> Array:
-        """The scaled table, in float64."""
+        """Scale each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features, with NaN for a missing value.
+
+        Returns
+        -------
+        table : ndarray of shape (n_samples, n_features)
+            The scaled table, in float64.
+        """
         check_is_fitted(self)
         groups, X = groups_of(X), read_table(self, X, reset=False, **_NUMBERS)
         columns = ColumnScale(self.mean_, self.scale_, outlier_limit(X.shape[1]))
