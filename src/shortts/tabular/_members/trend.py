@@ -8,10 +8,13 @@ import numpy as np
 from shortts._runtime.batches import Table, spans
 from shortts._typing import Array
 from shortts.tabular._columns import ColumnScale
+from shortts.tabular._members import ridge
 from shortts.tabular._problem import Problem, State
 from shortts.tabular._ridge_solvers import solve
 
 _MOST_COLUMNS, _SAMPLED_VALUES, _SAMPLED_ROWS = 12, 2**23, 5000
+# With fewer rows, the choice of columns flatters leave-one-out, so each fold chooses its own.
+_FEW_ROWS = 300
 _ALPHAS = np.array([1e-6, 1e-3])
 
 
@@ -47,7 +50,7 @@ def _choose_columns(table: Array, problem: Problem) -> Array:
     return np.array(chosen or [best])
 
 
-def fit(table: Table, problem: Problem) -> tuple[State, Array]:
+def _fit(table: Table, problem: Problem) -> tuple[State, Array]:
     problem = problem.take(slice(max(problem.n_validation, _SAMPLED_ROWS)))
     few = problem.take(slice(min(_SAMPLED_ROWS, max(200, _SAMPLED_VALUES // table.shape[1]))))
     sample = np.asarray(table[few.rows])
@@ -60,3 +63,12 @@ def fit(table: Table, problem: Problem) -> tuple[State, Array]:
     )
     state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
     return {**state, **columns._replace(reach=None)._asdict()}, fit.loo_predictions
+
+
+def fit(table: Table, problem: Problem) -> tuple[State, Array]:
+    state, out_of_fold = _fit(table, problem)
+    if 10 <= len(problem.rows) <= _FEW_ROWS and (folds := problem.folds(5)).any():
+        for test in (folds == fold for fold in range(folds.max() + 1)):
+            own, _ = _fit(table, problem.take(~test))
+            out_of_fold[test] = ridge.predict(own, np.asarray(table[problem.rows[test]]), None)
+    return state, out_of_fold
