@@ -201,3 +201,12 @@ def reads_series(step: Any) -> bool:
 def read_once(step: Any, X: SeriesLike) -> SeriesLike:
     """X as a Panel if that spares the parts of `step` from each reading it."""
     return read_series(X, type(step).__name__) if reads_series(step) and not is_dask(X) else X
+
+
+def transform_with(step: Any, X: Any) -> Any:
+    """`step.transform(X)`, less a Pipeline's own checks, which take longer than a short series."""
+    if type(step) is Pipeline:
+        for _, inner in step.steps:
+            X = transform_with(inner, X)
+        return X
+    return X if step in (None, "passthrough") else step.transform(X)

@@ -71,8 +71,19 @@ class TableEstimator(Estimator):
 
     def _predict_with(self, predict: Callable[[Array], Array], X: Any) -> Any:
         """`predict` of the checked table: lazily, if X is a Dask array."""
+        if self._is_like_training(X):  # scikit-learn's checks take longer than one prediction.
+            return predict(X)
         check_is_fitted(self)
         return map_chunks(partial(self._predict_chunk, predict), X)
+
+    def _is_like_training(self, X: Any) -> bool:
+        return (
+            type(X) is np.ndarray
+            and X.dtype in _NUMBERS["dtype"]
+            and X.shape[1:] == (getattr(self, "n_features_in_", None),)
+            and len(X) > 0
+            and not hasattr(self, "feature_names_in_")
+        )
 
     def _predict_chunk(self, predict: Callable[[Array], Array], X: Any) -> Array:
         return predict(read_table(self, X, reset=False, **_NUMBERS))

@@ -11,7 +11,7 @@ from shortts._base.estimator import Estimator, whole_fit
 from shortts._base.names import channel_labels
 from shortts._base.sampling import random_sample
 from shortts._base.schema import covariate_names, learn_schema
-from shortts._base.series import read_once, reads_series
+from shortts._base.series import read_once, reads_series, transform_with
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Panel, groups_of, is_pandas, with_groups
 
@@ -148,7 +148,9 @@ class SeriesUnion(Estimator, FeatureUnion):
         X = read_once(self, X)
         if self.kept_ is None and not (isinstance(X, Panel) and self._is_plain(params)):
             return super().transform(X, **params)
-        tables = [part.transform(X) for part in self._parts()]
+        if isinstance(X, Panel) and len(X) == 1 and type(X._source.container) is np.ndarray:
+            X = X._source.container  # The parts have a shorter way for a small array.
+        tables = [transform_with(part, X) for part in self._parts()]
         table = np.hstack(list(map(np.asarray, tables))) if tables[1:] else np.asarray(tables[0])
         table = table if self.kept_ is None else table.take(self.kept_, axis=1)
         if is_pandas(tables[0]):

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from shortts._base.estimator import Estimator, whole_fit
 from shortts._base.sampling import random_sample
-from shortts._base.series import read_once, reads_series
+from shortts._base.series import read_once, reads_series, transform_with
 from shortts._base.tables import TableEstimator
 from shortts._base.transformers import SeriesToTable
 from shortts._base.weights import weight_option
@@ -198,7 +198,9 @@ class BatchedPipeline(Estimator, Pipeline):
         """The steps note their own."""
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
-        predict = partial(getattr(Pipeline, method), self, **params)
+        predict = partial(self._ask_model, method)
+        if params:  # Pipeline knows which steps they are for.
+            predict = partial(getattr(Pipeline, method), self, **params)
         return map_chunks(partial(self._predict_chunk, predict, not params), X)
 
     def _predict_chunk(self, predict: Callable[[Any], Any], may_split: bool, X: Any) -> Any:
@@ -267,7 +269,7 @@ class BatchedPipeline(Estimator, Pipeline):
 
     def _ask_model(self, method: str, X: Any, **params: Any) -> Any:
         for _, step in self.steps[:-1]:
-            X = X if step in (None, "passthrough") else step.transform(X)
+            X = transform_with(step, X)
         return getattr(self.steps[-1][1], method)(X, **params)
 
     @available_if(_model_has_intervals)

@@ -32,28 +32,30 @@ from shortts.tabular import SparseScaler
 
 # The area is left out: with unequal lengths it changes when a constant is added.
 _STATISTICS = ("mean", "std", "min", "max", "median", "slope")
-# Above this many series, the ridges get fewer random features, as their cost turns to the width.
-_MANY_SERIES = 4000
+# Above so many series, the ridges get fewer random features, as their cost turns to the width.
+_SOME, _MANY = 1000, 4000
 
-_PARTS: dict[str, Callable[[bool], Any]] = {
-    "raw": lambda few: RawVectorizer(length="auto"),
-    "history": lambda few: HistoryFeatures(),
-    "derived": lambda few: NaNSafeDerived(),
-    "rolling": lambda few: RollingFeatures(),
-    "statistics": lambda few: SummaryStats(statistics=_STATISTICS),
+_PARTS: dict[str, Callable[[int], Any]] = {
+    "raw": lambda n: RawVectorizer(length="auto"),
+    "history": lambda n: HistoryFeatures(),
+    "derived": lambda n: NaNSafeDerived(),
+    "rolling": lambda n: RollingFeatures(),
+    "statistics": lambda n: SummaryStats(statistics=_STATISTICS),
     # Uncentred, the spectrum's quantiles would depend on the offset.
-    "quant": lambda few: make_pipeline(ChannelScaler(), Quant()),
-    "catch22": lambda few: Catch22(fill_value=0),
-    "minirocket": lambda few: MiniRocket(),
-    "hydra": lambda few: make_pipeline(Hydra(n_groups=64 if few else 32), SparseScaler()),
-    "multirocket": lambda few: MultiRocket(n_features=50_000 if few else 2688),
-    "shapelets": lambda few: Shapelets(n_shapelets=600 if few else 200),
-    "more_shapelets": lambda few: Shapelets(n_shapelets=2000 if few else 400),
-    "outline": lambda few: make_pipeline(PAA(n_intervals=SHORT), RawVectorizer()),
-    "levels": lambda few: Rocket(n_kernels=800 if few else 200, normalize=False),
-    "shapes": lambda few: Rocket(n_kernels=400 if few else 100),
-    "more_levels": lambda few: Rocket(n_kernels=2500 if few else 700, normalize=False),
-    "more_shapes": lambda few: Rocket(n_kernels=7500 if few else 400),
+    "quant": lambda n: make_pipeline(ChannelScaler(), Quant()),
+    "catch22": lambda n: Catch22(fill_value=0),
+    "minirocket": lambda n: MiniRocket(),
+    "hydra": lambda n: make_pipeline(Hydra(n_groups=64 if n <= _MANY else 32), SparseScaler()),
+    "multirocket": lambda n: MultiRocket(n_features=50_000 if n <= _MANY else 2688),
+    "shapelets": lambda n: Shapelets(n_shapelets=600 if n <= _MANY else 200),
+    "more_shapelets": lambda n: Shapelets(n_shapelets=2000 if n <= _MANY else 400),
+    "outline": lambda n: make_pipeline(PAA(n_intervals=SHORT), RawVectorizer()),
+    "levels": lambda n: Rocket(
+        n_kernels=800 if n <= _SOME else 400 if n <= _MANY else 200, normalize=False
+    ),
+    "shapes": lambda n: Rocket(n_kernels=400 if n <= _SOME else 200 if n <= _MANY else 100),
+    "more_levels": lambda n: Rocket(n_kernels=2500 if n <= _MANY else 700, normalize=False),
+    "more_shapes": lambda n: Rocket(n_kernels=7500 if n <= _MANY else 400),
 }
 
 
@@ -205,7 +207,7 @@ def recipe_for(T: Any) -> Recipe:
 
 def union_of(parts: str, random_state: Seed, n_jobs: int | None, n_series: int = 0) -> SeriesUnion:
     """The named representations side by side."""
-    named = [(name, _PARTS[name](n_series <= _MANY_SERIES)) for name in parts.split()]
+    named = [(name, _PARTS[name](n_series)) for name in parts.split()]
     for _, part in named:
         for step in part if isinstance(part, Pipeline) else [part]:
             for option in vars(step).keys() & {"random_state", "n_jobs"}:

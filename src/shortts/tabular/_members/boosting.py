@@ -138,7 +138,7 @@ class _Model:
         strips = (rng.integers(len(pool), size=(*shape, 1)) + np.arange(N_STRIPS)) % len(pool)
         strips[..., 0] = rng.integers(len(data.strips), size=shape)
         directions = rng.standard_normal((_CHUNK, len(data.start)), np.float32)
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-20)
         draws = rng.integers(2**30, size=(*shape, kernel.N_CANDIDATES))
         first = rng.integers(max(len(self.rows) - _SAMPLED, 0) + 1)  # Rows are in random order.
         found, gains = np.empty((*shape, 3), np.int64), np.empty(shape)
