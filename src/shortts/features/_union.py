@@ -12,8 +12,12 @@ from shortts._base.names import channel_labels
 from shortts._base.sampling import random_sample
 from shortts._base.schema import covariate_names, learn_schema
 from shortts._base.series import read_once, reads_series, transform_with
+from shortts._runtime.batches import spans
+from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
 from shortts.panel import Panel, groups_of, is_pandas, with_groups
+
+_ROWS_AT_ONCE = 4096
 
 
 class SeriesUnion(Estimator, FeatureUnion):
@@ -148,8 +152,22 @@ class SeriesUnion(Estimator, FeatureUnion):
         X = read_once(self, X)
         if self.kept_ is None and not (isinstance(X, Panel) and self._is_plain(params)):
             return super().transform(X, **params)
-        if isinstance(X, Panel) and len(X) == 1 and type(X._source.container) is np.ndarray:
-            X = X._source.container  # The parts have a shorter way for a small array.
+        array = X._source.container if isinstance(X, Panel) else None
+        if type(array) is np.ndarray and len(array) == len(X) == 1:
+            return self._side_by_side(array)  # The parts have a shorter way for a small array.
+        if not isinstance(X, Panel) or len(X) <= _ROWS_AT_ONCE or not self._parts()[1:]:
+            return self._side_by_side(X)
+        # By blocks, so that the parts' tables never exist whole beside the output.
+        first = self._side_by_side(X[:1])
+        if not isinstance(first, np.ndarray):
+            return self._side_by_side(X)
+        remedy = "Transform X in batches of rows."
+        out = allocate((len(X), first.shape[1]), first.dtype, what="The features", remedy=remedy)
+        for rows in spans(len(X), 1, _ROWS_AT_ONCE):
+            out[rows] = self._side_by_side(X[rows])
+        return with_groups(out, X.groups)
+
+    def _side_by_side(self, X: SeriesLike) -> Any:
         tables = [transform_with(part, X) for part in self._parts()]
         table = np.hstack(list(map(np.asarray, tables))) if tables[1:] else np.asarray(tables[0])
         table = table if self.kept_ is None else table.take(self.kept_, axis=1)

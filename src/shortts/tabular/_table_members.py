@@ -1,10 +1,11 @@
 """Fitting and running the members that read one table, which share its scaled copy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from shortts._runtime import dispatch
 from shortts._runtime.batches import BLOCK_SIZE, Table, spans
 from shortts._typing import Array
 from shortts.tabular import _robust_scaling
@@ -13,6 +14,7 @@ from shortts.tabular._problem import Problem, State
 
 # The scaled table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
 _MAX_SCALED_VALUES, _FEWEST_SCALED = 3 * 10**8, 4000
+_FEWEST_ABREAST = 4
 
 
 class Scores(NamedTuple):
@@ -35,9 +37,15 @@ def _scaled(table: Table, problem: Problem, max_rows: float) -> tuple[State, Arr
     rows = problem.rows[: int(min(max_rows, max(affordable, _FEWEST_SCALED)))]
     state = _robust_scaling.fit(np.asarray(table[rows[: max(256, BLOCK_SIZE // width)]]))
     scaled, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
-    for part in spans(len(rows), width):
-        block = np.asarray(table[rows[places[part]]])
-        scaled[places[part]] = _robust_scaling.apply(state, block)
+
+    def work(some: slice) -> None:
+        for part in (places[some][part] for part in spans(len(places[some]), width)):
+            scaled[part] = _robust_scaling.apply(state, np.asarray(table[rows[part]]))
+
+    if isinstance(table, np.ndarray):
+        dispatch.map_rows(work, len(rows), row_ns=10 * width, n_jobs=problem.n_jobs)
+    else:  # It has its own threads.
+        work(slice(None))
     return state, scaled
 
 
@@ -46,22 +54,42 @@ def fit_members(
 ) -> tuple[State, list[Scores]]:
     """The members' states by kind, and their out-of-fold scores. None wants all that suit."""
     state: State = {}
-    out_of_fold, gains = [], None
+    fits: dict[str, tuple[State, Array]] = {}
     members = choose_members(wanted, problem, table.shape[1])
     if limits := [m.max_rows for m in members.values() if m.max_rows]:
         state["scaling"], scaled = _scaled(table, problem, max(limits))
-    for kind, member in members.items():
-        if member.max_rows:
-            own = problem.take(slice(int(min(len(scaled), member.max_rows))))
-            own = own._replace(rows=np.arange(len(own.rows)), gains=gains)
-            state[kind], found = member.fit(scaled[: len(own.rows)], own)
-        else:
-            state[kind], found = member.fit(table, problem)
-        gains = state[kind].pop("gains", gains)
-        out_of_fold.append(
-            Scores(member_key(name, kind), state[kind], found, member.gives_probabilities)
-        )
-    return state, out_of_fold
+
+    def fit(kinds: list[str], problem: Problem) -> None:
+        for kind, member in ((kind, members[kind]) for kind in kinds):
+            if member.max_rows:
+                own = problem.take(slice(int(min(len(scaled), member.max_rows))))
+                own = own._replace(rows=np.arange(len(own.rows)))
+                fits[kind] = member.fit(scaled[: len(own.rows)], own)
+            else:
+                fits[kind] = member.fit(table, problem)
+
+    _share_threads(fit, [kind for kind in members if not members[kind].needs_gains], problem)
+    for own in (fits[kind][0] for kind in members if kind in fits):
+        problem = problem._replace(gains=own.pop("gains", problem.gains))
+    fit([kind for kind in members if members[kind].needs_gains], problem)
+    return state | {kind: fits[kind][0] for kind in members}, [
+        Scores(member_key(name, kind), *fits[kind], member.gives_probabilities)
+        for kind, member in members.items()
+    ]
+
+
+def _share_threads(
+    fit: Callable[[list[str], Problem], None], kinds: list[str], problem: Problem
+) -> None:
+    """Several members keep the threads busier side by side than each can by itself."""
+    n_threads = dispatch.thread_count(problem.n_jobs)
+    abreast = min(n_threads, len(kinds)) if len(kinds) >= _FEWEST_ABREAST else 1
+    # Those that use the most rows take longest, so they start first.
+    kinds = sorted(kinds, key=lambda kind: -(MEMBERS[kind].max_rows or 0))
+    problem = problem._replace(n_jobs=n_threads // abreast)
+    dispatch.map_rows(
+        lambda some: fit(kinds[some], problem), len(kinds), row_ns=1e8, n_jobs=abreast, multiple=1
+    )
 
 
 def weighted(name: str, state: State, weights: dict[str, float]) -> State:

@@ -28,6 +28,9 @@ class Member(NamedTuple):
     suits: Callable[[Problem, int], bool] = _is_narrow  # Whether a blend of this width has it.
     can_fit: Callable[[Problem], bool] = lambda problem: True
     gives_probabilities: bool = False  # Or else least-squares estimates, which may be negative.
+    needs_gains: bool = (
+        False  # Those of the last boosting member, so it is fitted after the others.
+    )
 
 
 def _kernel_ridge(squared: bool, **options: Any) -> Member:
@@ -54,7 +57,7 @@ MEMBERS = {
     "shallow boosting": _boosting(Settings(0.04, 3, 1500, 5), suits=_on_request),
     "deep boosting": _boosting(Settings(0.04, 5, 1500, 8), suits=_on_request),
     "gain kernel": Member(
-        gain_kernel.fit, kernel_ridge.predict, kernel_ridge.MAX_ROWS, _on_request
+        gain_kernel.fit, kernel_ridge.predict, kernel_ridge.MAX_ROWS, _on_request, needs_gains=True
     ),
     "linear": Member(
         ridge.fit, ridge.predict, 50_000, lambda p, width: p.labels is not None and width <= WIDE

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import shortts as st
+from shortts.features import _union
+from tests.inputs import walks
+
+
+@pytest.mark.parametrize("n_series", [1, 4, 5, 9])
+@pytest.mark.parametrize("has_ids", [False, True])
+def test_blocks_give_the_parts_side_by_side(n_series, has_ids, monkeypatch):
+    monkeypatch.setattr(_union, "_ROWS_AT_ONCE", 4)
+    X = walks(n_series, 2, 6)
+    X = st.as_panel(X, ids=np.arange(n_series) // 2) if has_ids else X
+    parts = {"raw": st.RawVectorizer(), "quant": st.Quant()}
+    found = st.SeriesUnion(list(parts.items())).fit_transform(X)
+    assert_array_equal(found, np.hstack([part.fit_transform(X) for part in parts.values()]))
+    if has_ids and n_series > 1:
+        assert_array_equal(found.groups, X.groups)
