@@ -1,11 +1,10 @@
-"""TS2Vec's encoder, loss and training in PyTorch. No other module imports torch.
+"""TS2Vec's encoder, loss and training in PyTorch.
 
 Tensors are (steps, series, values), so that a shift in time is a contiguous slice.
 """
 
-import contextlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from shortts._typing import Array
+from shortts.features._ts2vec.devices import default_modes
 from shortts.features._ts2vec.layers import rows_of
 from shortts.features._ts2vec.views import View
 
@@ -22,27 +22,6 @@ Tensor: TypeAlias = Any
 _WEIGHT_DECAY = 0.01
 # Above this many similarities, the backward pass computes them again instead of keeping them.
 _MAX_SIMILARITIES = 2**24
-
-
-def find_device(name: Any) -> Any:
-    """The device of that name, if it can hold values here."""
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    # Which of these torch raises depends on the back end that is missing.
-    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
-        raise ValueError(
-            f"device must be one that PyTorch can use here, such as 'cpu'; got {name!r}."
-        ) from error
-    return device
-
-
-@contextlib.contextmanager
-def _default_modes(device: Any) -> Iterator[None]:
-    """Gradients on and float32 arithmetic, whatever the caller chose for a model of their own."""
-    full_precision = torch.autocast("cuda" if device.type == "cuda" else "cpu", enabled=False)
-    with torch.inference_mode(False), torch.enable_grad(), full_precision:
-        yield
 
 
 class Encoder:
@@ -129,7 +108,7 @@ def train(
     device: Any,
 ) -> tuple[Array, Array]:
     """The mean of the initial and all updated weights, and the loss before each update."""
-    with _default_modes(device):
+    with default_modes(device):
         weights = torch.tensor(initial, device=device, requires_grad=True)
         mean, losses = weights.detach().clone(), []
         optimizer = torch.optim.AdamW([weights], lr=learning_rate, weight_decay=_WEIGHT_DECAY)
@@ -155,6 +134,6 @@ def embed(series: Array, lengths: Array, weights: Array, layers: Array, device: 
     for length in np.unique(lengths):
         rows = lengths == length
         values = torch.tensor(series[rows, :, :length].transpose(2, 0, 1), device=device)
-        with _default_modes(device):
+        with default_modes(device):
             out[rows] = encoder(values).amax(dim=0).cpu().numpy()
     return out

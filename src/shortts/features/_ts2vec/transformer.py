@@ -16,6 +16,7 @@ from shortts._runtime.extras import require
 from shortts._runtime.memory import check_fits
 from shortts._typing import Array, Seed
 from shortts.features._convolutional import Convolutional
+from shortts.features._ts2vec.devices import find_device
 from shortts.features._ts2vec.layers import draw_weights, plan_layers
 from shortts.features._ts2vec.views import View, centred, draw_batches, draw_views
 from shortts.panel import Block, Panel
@@ -44,18 +45,19 @@ class TS2Vec(Convolutional):
     n_hidden : int, default=64
         The width of the hidden blocks.
     depth : int, default=10
-        The hidden blocks, at most 30. Block i has dilation 2**i, and one more gives the output.
+        The number of hidden blocks, at most 30. Block i has dilation 2**i, and one more gives the
+        output.
     max_iter : int, optional
-        The updates of the weights. None means 200 for up to 100,000 values, and otherwise 600.
-        With 0, the network keeps its random weights.
+        The number of updates of the weights. None means 200 for up to 100,000 values, and otherwise
+        600. With 0, the network keeps its random weights.
     batch_size : int, default=8
-        The series in one update.
+        The number of series in one update.
     learning_rate : float, default=0.001
-        For AdamW.
+        The step size of AdamW.
     max_train_length : int, default=3000
         A longer series gives each update a random stretch of this length. `transform` sees it all.
     standardize : bool, default=True
-        Whether to centre and scale each channel with its training mean and deviation.
+        Whether to centre and scale each channel with its training mean and standard deviation.
     device : str or torch.device, default="cpu"
         Where to train and transform, such as "cuda". It may be changed after `fit`. Only on the
         CPU is a row's output the same bits in every batch.
@@ -64,7 +66,8 @@ class TS2Vec(Convolutional):
     random_state : int, Generator or RandomState, optional
         Draws the first weights, the batches, the crops and the masks.
     n_jobs : int, optional
-        Threads for `transform`. None means one, and -1 all cores. Training uses PyTorch's own.
+        The number of threads for `transform`. None means one, and -1 all cores. Training uses
+        PyTorch's own.
 
     Attributes
     ----------
@@ -76,7 +79,22 @@ class TS2Vec(Convolutional):
     loss_curve_ : ndarray of shape (n_iter_,)
         The loss of each update's batch.
     n_iter_ : int
+        The number of updates that were made.
     channel_mean_, channel_scale_ : ndarray of shape (n_channels,)
+        The mean and standard deviation of each channel in the training data.
+    n_features_out_ : int
+        The number of output columns, with those of the covariates.
+    n_channels_in_, n_steps_in_, n_features_in_ : int
+        The training X's number of channels, greatest length, and size along its second axis.
+    channel_names_in_, feature_names_in_, columns_in_ : sequence
+        The names of its channels and, if it was a data frame, of its columns.
+    shape_in_, fixed_width_, grid_in_, schema_in_ : object
+        Its shape, time grid, categories and covariates, which later input is checked against.
+
+    See Also
+    --------
+    MiniRocket : Convolutional features that need no training.
+    GRUClassifier : A network that learns from the labels.
 
     References
     ----------
@@ -132,8 +150,10 @@ class TS2Vec(Convolutional):
             n_iter = 200 if int(panel.lengths.sum()) * panel.n_channels <= 100_000 else 600
         else:
             n_iter = check_integer("max_iter", self.max_iter, 0)
-        needs_torch = n_iter or not self._is_on_cpu()
-        device = _torch_side().find_device(self.device) if needs_torch else None
+        device = None
+        if n_iter or not self._is_on_cpu():
+            require("torch", "ts2vec")
+            device = find_device(self.device)
         rng = make_rng(self.random_state)
 
         self._fit_units(panel)
@@ -182,8 +202,7 @@ class TS2Vec(Convolutional):
         if self._is_on_cpu():
             dispatch.call(ts2vec.transform, *inputs, out=out)
         else:
-            torch_side = _torch_side()
-            out[:] = torch_side.embed(*inputs, torch_side.find_device(self.device))
+            out[:] = _torch_side().embed(*inputs, find_device(self.device))
 
     def _row_ns(self, n_steps: float) -> float:
         return self.weights_.size * n_steps / 50

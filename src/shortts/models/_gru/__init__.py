@@ -1,0 +1,1 @@
+"""Gated recurrent networks, as classifiers and regressors of series."""
