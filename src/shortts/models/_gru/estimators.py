@@ -36,6 +36,7 @@ from shortts.tabular import (
 )
 
 _STATES_AT_ONCE = 2**18  # Small enough for the cache.
+_MOST_SLOPE = 1.5
 
 
 class _GRU(Ensemble, SeriesPredictor):
@@ -330,6 +331,18 @@ class GRUClassifier(ScoresPairs, SingleLabelEnsemble, _GRU):
         self.class_weight = class_weight
 
 
+def _fit_shrinkage(scores: Array, rows: Array, problem: Problem) -> tuple[Array, Array]:
+    """The mean of each target, and the least-squares slope on the scores of the held-out rows."""
+    prior, known = np.average(problem.targets, axis=0, weights=problem.weights), problem.take(rows)
+    found, wanted, evidence = scores - prior, known.targets - prior, known.evidence
+    products = evidence @ (found * wanted)
+    slope = (products / (evidence @ found**2).clip(1e-12)).clip(0, _MOST_SLOPE)
+    # James and Stein's rule: by chance alone, these rows' choice of the slope and of the last
+    # update each explain about one row's variance.
+    explained = slope * products * evidence.sum() / (evidence @ wanted**2).clip(1e-12)
+    return prior, slope * (1 - 2 / explained.clip(2))
+
+
 class GRURegressor(ScoresPairs, EnsembleRegressor, _GRU):
     """A small recurrent network for series and records, with one or several continuous targets.
 
@@ -376,6 +389,9 @@ class GRURegressor(ScoresPairs, EnsembleRegressor, _GRU):
     ----------
     target_mean_, target_scale_ : ndarray of shape () or (n_targets,)
         The mean and standard deviation of y.
+    prior_, slope_ : ndarray of shape (n_targets,)
+        The weighted mean of the standardised y, and the factor on the networks' departures from
+        it. That is near 0 if they showed no skill on the held-out samples.
     intervals_ : dict
         What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
     networks_ : dict of ndarray
@@ -423,11 +439,15 @@ class GRURegressor(ScoresPairs, EnsembleRegressor, _GRU):
     def _fit_held_out(
         self, rows: Array, scores: Array, inputs: Array, y: Array, problem: Problem
     ) -> None:
+        self.prior_, self.slope_ = _fit_shrinkage(scores, rows, problem)
         known = problem._replace(targets=read_continuous(y).reshape(len(y), -1))
         known = known.take(np.append(rows, np.delete(problem.rows, rows)))
         predictions = self._in_target_units(scores).reshape(len(rows), -1)
         with one_blas_thread():
             self.intervals_ = fit_intervals(inputs[:, -1], known, predictions)
+
+    def _in_target_units(self, scores: Array) -> Array:
+        return super()._in_target_units(self.prior_ + self.slope_ * (scores - self.prior_))
 
     def _predictions_and_table(self, X: Panel) -> tuple[Array, Array]:
         table = np.empty((len(X), len(self.input_mean_)), np.float32)
