@@ -54,3 +54,13 @@ def make(kind, **options):
 
 def over(kinds):
     return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.__name__)
+
+
+def with_gru(entry):
+    """{"GRU": entry}, for a table of models, where PyTorch is installed."""
+    return {"GRU": entry} if find_spec("torch") else {}
+
+
+def gru(kind=shortts.GRUClassifier, **options):
+    quick = {"n_hidden": 8, "max_steps": 4, "max_iter": 60, "learning_rate": 0.03}
+    return kind(**quick | options, random_state=0)

@@ -14,7 +14,7 @@ import numpy as np
 
 import shortts as st
 from shortts._runtime.pickling import FORMAT_VERSION
-from tests.catalogue import TRANSFORMERS, make
+from tests.catalogue import TRANSFORMERS, gru, make
 from tests.inputs import bumps
 
 FOLDER = Path(__file__).with_name("stored")
@@ -37,6 +37,8 @@ def examples():
     for model in (
         st.AutoClassifier(random_state=0),
         st.AutoRegressor(random_state=0),
+        gru(),
+        gru(st.GRURegressor),
         st.recommend(9, random_state=0),
         st.recommend(9)["representation"],
         st.WindowedClassifier(st.LOORidgeClassifier(), 4),

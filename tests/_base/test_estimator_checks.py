@@ -3,7 +3,7 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import shortts as st
-from tests.catalogue import TRANSFORMERS, make
+from tests.catalogue import TRANSFORMERS, gru, make, with_gru
 
 OTHERS = [
     make(st.HDCTimeEncoder, scale="auto", n_features=84),
@@ -15,6 +15,8 @@ OTHERS = [
     st.BlendRegressor(),
     st.AutoClassifier(),
     st.AutoRegressor(),
+    *with_gru(gru(max_iter=20)).values(),
+    *with_gru(gru(st.GRURegressor, max_iter=20)).values(),
 ]
 
 

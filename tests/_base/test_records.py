@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import shortts as st
-from tests.catalogue import TABLE_MAKERS, TRANSFORMERS, make, over
+from tests.catalogue import TABLE_MAKERS, TRANSFORMERS, gru, make, over, with_gru
 from tests.records import records, roles_of
 
 MODELS = {
@@ -19,7 +19,7 @@ MODELS = {
     "AutoRegressor": lambda X: st.AutoRegressor(random_state=0),
     "windowed": lambda X: st.WindowedClassifier(LogisticRegression(max_iter=5000), 3),
     "windowed series": lambda X: st.WindowedRegressor(make_pipeline(st.Quant(), Ridge()), 3),
-}
+} | with_gru(lambda X: gru())
 EVERY = MODELS | {kind.__name__: lambda X, kind=kind: make(kind) for kind in TRANSFORMERS}
 
 
@@ -82,7 +82,7 @@ def test_no_representation_loses_a_covariate(kind):
     assert model.score(table[100:], y[100:]) > 0.9
 
 
-@pytest.mark.parametrize("name", ["recommend", "recommend(8)", "Auto", "windowed"])
+@pytest.mark.parametrize("name", ["recommend", "recommend(8)", "Auto", "windowed", *with_gru(0)])
 def test_models_use_covariates_also_from_a_frame_and_miss_them(name):
     X, y = only_covariates_tell()
     for given in (X, X.to_frame()):
@@ -126,6 +126,7 @@ def at_every_visit(n_ids, seed):
     [
         MODELS["recommend"],
         MODELS["Auto"],
+        *with_gru(lambda X: gru()).values(),
         lambda X: Pipeline(st.recommend(X, random_state=0).steps),
         lambda X: make_pipeline(make(st.MiniRocket), st.TableScaler(), st.LOORidgeClassifier()),
         lambda X: make_pipeline(make(st.MiniRocket), st.LOORidgeClassifier()).set_output(

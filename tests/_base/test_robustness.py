@@ -14,7 +14,7 @@ from sklearn.linear_model import RidgeCV
 import shortts as st
 from shortts._base.targets import wild_targets
 from shortts._runtime import dispatch
-from tests.catalogue import TABLE_MAKERS, TRANSFORMERS, make, over
+from tests.catalogue import TABLE_MAKERS, TRANSFORMERS, gru, make, over, with_gru
 from tests.inputs import bumps, walks
 
 FILL = 9.97e36
@@ -24,12 +24,13 @@ REGRESSORS = {
     "blend": lambda T: st.BlendRegressor(random_state=0),
     "ridge": lambda T: st.LOORidgeRegressor(),
 }
+GRU_REGRESSOR = with_gru(lambda T: gru(st.GRURegressor))
 CLASSIFIERS = {
     "recommend": lambda T: st.recommend(T, random_state=0),
     "Auto": lambda T: st.AutoClassifier(random_state=0),
     "blend": lambda T: st.BlendClassifier(random_state=0),
     "ridge": lambda T: st.LOORidgeClassifier(),
-}
+} | with_gru(lambda T: gru(max_steps=8))
 
 
 def each(models):
@@ -62,7 +63,7 @@ def test_diagnose_names_a_fill_value():
     assert "9.97e+36" in str(found)
 
 
-@each(REGRESSORS)
+@each(REGRESSORS | GRU_REGRESSOR)
 @pytest.mark.parametrize("factor", [100, -1e6])
 def test_one_wild_target_steers_nothing(model_for, factor):
     X = 10 + walks(400, 8)
@@ -71,7 +72,7 @@ def test_one_wild_target_steers_nothing(model_for, factor):
     assert model_for(8).fit(X[:200], spoilt).score(X[200:], y[200:]) > 0.9
 
 
-@each(REGRESSORS)
+@each(REGRESSORS | GRU_REGRESSOR)
 def test_skewed_targets_keep_their_mean(model_for):
     X = walks(3000, 4)
     y = np.exp(0.3 * X[:, 3] + 1.2 * np.random.default_rng(1).standard_normal(3000))
@@ -101,7 +102,13 @@ def test_a_level_beyond_the_training_range_is_followed(model_for, T):
     assert ours > linear - 0.03 > 0.9
 
 
-@each({**REGRESSORS, "LightGBM": lambda T: st.recommend(T, task="regression", model="lightgbm")})
+@each(
+    {
+        **REGRESSORS,
+        **GRU_REGRESSOR,
+        "LightGBM": lambda T: st.recommend(T, task="regression", model="lightgbm"),
+    }
+)
 def test_an_offset_on_the_targets_changes_nothing(model_for):
     X = walks(300, 6)
     y = X[:, 5] - X[:, 1]

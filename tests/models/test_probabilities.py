@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import shortts as st
+from tests.catalogue import gru, with_gru
 from tests.inputs import walks
 
 CLASSIFIERS = {
@@ -21,7 +22,7 @@ CLASSIFIERS = {
     "rocket": lambda T: make_pipeline(
         st.MiniRocket(n_features=840, random_state=0), st.LOORidgeClassifier()
     ),
-}
+} | with_gru(lambda T: gru(max_steps=8))
 DRAWS = {
     "binary": lambda rng, shape: rng.integers(2, size=shape),
     "ordinal": lambda rng, shape: rng.integers(1, 6, shape),

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 
 import shortts as st
+from tests.catalogue import gru, with_gru
 from tests.inputs import bumps, walks
 
 CLASSIFIERS = {
@@ -25,13 +26,14 @@ CLASSIFIERS = {
     "windowed": lambda **options: st.WindowedClassifier(
         make_pipeline(st.RawVectorizer(), LogisticRegression()), 5, **options
     ),
-}
+} | with_gru(gru)
 REGRESSORS = [
     st.recommend(6, task="regression", random_state=0),
     st.AutoRegressor(random_state=0),
     st.BlendRegressor(random_state=0),
     st.LOORidgeRegressor(),
     st.WindowedRegressor(Ridge(), 5),
+    *with_gru(gru(st.GRURegressor)).values(),
 ]
 every_classifier = pytest.mark.parametrize("make", CLASSIFIERS.values(), ids=CLASSIFIERS)
 
@@ -77,7 +79,7 @@ def test_weights_pass_through_meta_estimators(make, routing):
             assert outer.fit(X, y, sample_weight=weights).score(X_new[:, 0], y_new) > 0.8
 
 
-@pytest.mark.parametrize("name", ["recommend", "Auto", "blend", "ridge"])
+@pytest.mark.parametrize("name", ["recommend", "Auto", "blend", "ridge", *with_gru(0)])
 def test_groups_for_a_splitter_need_no_request(name):
     X, y = bumps(40, 6)
     with sklearn.config_context(enable_metadata_routing=True):
@@ -86,7 +88,7 @@ def test_groups_for_a_splitter_need_no_request(name):
     assert found["test_score"].min() > 0.9
 
 
-@pytest.mark.parametrize("name", ["Auto", "blend", "ridge"])
+@pytest.mark.parametrize("name", ["Auto", "blend", "ridge", *with_gru(0)])
 def test_near_copies_in_one_group_give_no_confidence(name):
     groups, rng = np.arange(40).repeat(8), np.random.default_rng(0)
     X = walks(40, 30)[groups] + 0.01 * rng.standard_normal((320, 30))

@@ -2,6 +2,7 @@
 
 from shortts.models._auto import AutoClassifier, AutoRegressor
 from shortts.models._batched import BatchedPipeline
+from shortts.models._gru.estimators import GRUClassifier, GRURegressor
 from shortts.models._recipes import regime
 from shortts.models._recommend import recommend
 from shortts.models._regime import Regime
@@ -12,6 +13,8 @@ __all__ = [
     "AutoRegressor",
     "BatchedPipeline",
     "CoxnetCV",
+    "GRUClassifier",
+    "GRURegressor",
     "Regime",
     "recommend",
     "regime",

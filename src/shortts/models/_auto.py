@@ -13,12 +13,13 @@ from shortts._base.sampling import loaded
 from shortts._base.series import SeriesPredictor, read_once
 from shortts._base.targets import read_target, takes_columns
 from shortts._base.weights import paired_groups
-from shortts._runtime.batches import LazyTable, for_each_row, map_chunks, spans
+from shortts._runtime.batches import map_chunks, spans
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.models._batched import features_of, series_counter
 from shortts.models._extras import check_extras, class_scores, fit_extra, run_extra
-from shortts.models._recipes import RECORDS, Recipe, recipe_for, union_of
-from shortts.panel import Panel, ScoresPairs, as_panel
+from shortts.models._fingerprints import series_fingerprints
+from shortts.models._recipes import Recipe, recipe_for, union_of
+from shortts.panel import Panel, ScoresPairs
 from shortts.tabular import (
     Ensemble,
     EnsembleClassifier,
@@ -27,17 +28,8 @@ from shortts.tabular import (
     Problem,
     Scores,
     State,
-    fingerprints,
     upgrade_members,
 )
-
-
-def _fingerprints(X: SeriesLike, recipe: Recipe) -> Array:
-    if recipe is not RECORDS:
-        return for_each_row(lambda series: fingerprints(as_panel(series)), X)
-    # Records with equal values may still differ in their times.
-    features = union_of(recipe.recommended.parts, 0, None).set_output(transform="default").fit(X)
-    return for_each_row(fingerprints, LazyTable(lambda rows: features.transform(X[rows]), len(X)))
 
 
 class _Auto(Ensemble, SeriesPredictor):
@@ -74,7 +66,7 @@ class _Auto(Ensemble, SeriesPredictor):
         panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
         X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
         recipe = recipe_for(panel)
-        problem = self._make_problem(_fingerprints(X, recipe), y, sample_weight, groups)
+        problem = self._make_problem(series_fingerprints(X, recipe), y, sample_weight, groups)
         # The representations, too, see each distinct series once, and in an order of their own.
         rows = problem.rows
         X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]

@@ -1,9 +1,12 @@
 """Scalers and models for tables of features, and the ensemble."""
 
+from shortts.tabular import _robust_scaling as robust_scaling
 from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
+from shortts.tabular._conformal import fit_intervals
 from shortts.tabular._ensemble import Ensemble, Pair
+from shortts.tabular._ensemble_classifier import SingleLabelEnsemble
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._members import MEMBERS
@@ -32,13 +35,16 @@ __all__ = [
     "Pair",
     "Problem",
     "Scores",
+    "SingleLabelEnsemble",
     "SparseScaler",
     "State",
     "TableScaler",
     "fingerprints",
+    "fit_intervals",
     "gram_matrix",
     "load_lightgbm",
     "one_blas_thread",
+    "robust_scaling",
     "solve",
     "solve_gram",
     "upgrade_members",

@@ -89,6 +89,6 @@ def _refuse_falling(panel: Panel, clock: Array) -> None:
     rows = np.flatnonzero(panel.lengths)
     if (wrong := falls[starts[rows] + panel.lengths[rows] - 1] > falls[starts[rows]]).any():
         raise ValueError(
-            f"HistoryFeatures: the times of {panel.describe(rows[wrong][0]).lower()} do not rise. "
+            f"The times of {panel.describe(rows[wrong][0]).lower()} do not rise. "
             "Put its steps in the order of time, or pass X.values to count in steps."
         )

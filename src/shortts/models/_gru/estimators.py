@@ -20,7 +20,7 @@ from shortts._runtime.extras import require
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.features import find_device
-from shortts.models._auto import _fingerprints
+from shortts.models._fingerprints import series_fingerprints
 from shortts.models._gru.network import NUMPY, as_scores, draw_weights, forward
 from shortts.models._gru.steps import Histories
 from shortts.models._gru.training import Settings, train
@@ -112,7 +112,9 @@ class _GRU(Ensemble, SeriesPredictor):
         groups = paired_groups(X, y, sample_weight, groups)
         panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
         X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
-        problem = self._make_problem(_fingerprints(X, recipe_for(panel)), y, sample_weight, groups)
+        problem = self._make_problem(
+            series_fingerprints(X, recipe_for(panel)), y, sample_weight, groups
+        )
         # Rows beyond those that all the updates could draw would only take memory.
         problem = problem.take(slice(max(settings.max_iter * settings.batch_size, 50_000)))
         inputs = self._fit_inputs(Panel(take_rows(X, problem.rows)))
