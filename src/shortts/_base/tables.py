@@ -20,8 +20,9 @@ from shortts._runtime.batches import LazyTable, Table, is_dask, map_chunks, span
 from shortts._typing import Array
 from shortts.panel import column_names, frame_numbers
 
+_FLOATS = (np.float64, np.float32)
 # Infinity is found on the way, without a pass of its own.
-_NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": False}
+_NUMBERS = {"dtype": _FLOATS, "ensure_all_finite": False}
 
 
 def read_table(estimator: Any, X: Any, *y: Any, reset: bool, **options: Any) -> Any:
@@ -67,7 +68,7 @@ class TableEstimator(Estimator):
             self, X.first_row if isinstance(X, LazyTable) else np.asarray(X[:1]), **_NUMBERS
         )
         check_consistent_length(range(len(X)), y)
-        return (X if X.dtype in _NUMBERS["dtype"] else X.astype(np.float64)), y  # type: ignore[operator]
+        return (X if X.dtype in _FLOATS else X.astype(np.float64)), y
 
     def _predict_with(self, predict: Callable[[Array], Array], X: Any) -> Any:
         """`predict` of the checked table: lazily, if X is a Dask array."""
@@ -79,7 +80,7 @@ class TableEstimator(Estimator):
     def _is_like_training(self, X: Any) -> bool:
         return (
             type(X) is np.ndarray
-            and X.dtype in _NUMBERS["dtype"]
+            and X.dtype in _FLOATS
             and X.shape[1:] == (getattr(self, "n_features_in_", None),)
             and len(X) > 0
             and not hasattr(self, "feature_names_in_")

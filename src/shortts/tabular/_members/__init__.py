@@ -55,7 +55,7 @@ MEMBERS = {
     "gaussian": _kernel_ridge(True, suits=lambda p, width: p.labels is None and width <= WIDE),
     "boosting": _boosting(Settings()),
     "shallow boosting": _boosting(Settings(0.04, 3, 1500, 5), suits=_on_request),
-    "deep boosting": _boosting(Settings(0.04, 5, 1500, 8), suits=_on_request),
+    "deep boosting": _boosting(Settings(0.025, 5, 2400, 8), suits=_on_request),
     "gain kernel": Member(
         gain_kernel.fit, kernel_ridge.predict, kernel_ridge.MAX_ROWS, _on_request, needs_gains=True
     ),
