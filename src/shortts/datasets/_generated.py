@@ -32,7 +32,7 @@ def make_long_series(
     n_classes : int, default=3
         How many frequencies there are.
     noise : float, default=0.5
-        The deviation of the noise. The wave's amplitude is 1.
+        The standard deviation of the noise. The wave's amplitude is 1.
     random_state : int, Generator, RandomState or None, default=0
         Draws everything.
 

@@ -40,8 +40,8 @@ class Comparison(Report):
         From the best to the worst, then those that failed. Each has these fields.
 
         - ``name``
-        - ``score``, ``std``, ``fold_scores``: the first score's mean and deviation over folds, and
-          each fold's.
+        - ``score``, ``std``, ``fold_scores``: the first score's mean and standard deviation over
+          folds, and each fold's.
         - ``scores``: the mean of every score, by name. NaN for one that the candidate cannot give,
           such as the log-loss without probabilities. If that raised an error, ``score_errors`` has
           it, by name.
@@ -100,6 +100,7 @@ class Comparison(Report):
 
     @property
     def best_name(self) -> str:
+        """The name of the candidate with the highest score."""
         return self.rows[0].name
 
     def __iter__(self) -> Iterator[Row]:

@@ -29,7 +29,8 @@ class Importance(Report):
     Parameters
     ----------
     by_channel, by_channel_std : ndarray of shape (n_channels,)
-        The mean fall when all steps of a channel are shuffled, and its deviation over the repeats.
+        The mean fall when all steps of a channel are shuffled, and its standard deviation over the
+        repeats.
     by_step, by_step_std : ndarray of shape (n_spans,)
         The same for all channels of a step, or of a span of steps in long series.
     by_cell, by_cell_std : ndarray of shape (n_channels, n_spans), or None
@@ -43,7 +44,7 @@ class Importance(Report):
     scoring : str
         The name of that score.
     by_covariate, by_covariate_std : ndarray of shape (n_covariates,)
-        The mean fall when a covariate is shuffled, and its deviation.
+        The mean fall when a covariate is shuffled, and its standard deviation.
     covariate_names : tuple of str
         In the order of `by_covariate`.
     spans_are_ages : bool

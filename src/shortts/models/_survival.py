@@ -150,7 +150,7 @@ class CoxnetCV(TableEstimator):
         The penalty with the best cross-validated partial likelihood.
     scaling_ : ndarray of shape (4, n_used)
         For each column whose coefficient is not 0: its median and scale, and then the mean and
-        deviation of its inverse hyperbolic sine.
+        standard deviation of its inverse hyperbolic sine.
     unique_times_ : ndarray of shape (n_times,)
         Time 0, the times of the events in training, and the end of the longest follow-up.
     cumulative_hazard_ : ndarray of shape (n_times,)

@@ -18,7 +18,7 @@ from shortts.plot._drawing import GREY, PLAIN, axes, check_kind, colours, legend
 
 
 def comparison(result: Comparison, *, ax: Any = None) -> Any:
-    """Draw the scores of `compare`: each candidate's mean and deviation, and a tick for each fold.
+    """Draw the scores of `compare`: means, standard deviations and a tick for each fold.
 
     Parameters
     ----------

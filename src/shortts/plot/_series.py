@@ -32,7 +32,7 @@ def series(
     X : array, data frame, list of arrays or Panel
         Anything that `as_panel` accepts. Gaps break the lines.
     y : array-like of shape (n_series,), optional
-        Up to 20 classes, or quantities, which are grouped by quartile.
+        Up to 20 classes, or continuous targets, which are grouped by quartile.
     channel : int or str, default=0
         A position or a name.
     max_series : int, default=100

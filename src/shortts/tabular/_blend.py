@@ -123,6 +123,8 @@ class BlendClassifier(ScoresPairs, EnsembleClassifier, Blend):
         Each class's factor, what calibration adds to its logarithm, and the floor on its score.
     inverse_temperature_ : float
         The power that calibrates the blended probabilities.
+    sharpness_ : float
+        Another name for `inverse_temperature_`.
     estimators_ : list of length n_labels
         Only for a multilabel y: a binary classifier for each label. These then hold the members and
         the calibration, and `weights_` is the mean of theirs.

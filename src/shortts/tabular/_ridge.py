@@ -150,6 +150,8 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         What standardises each column.
     inverse_temperature_, offsets_ : float or ndarray
         The factor on the scores, and what is added, to give each class's or label's logit.
+    sharpness_ : float or ndarray
+        Another name for `inverse_temperature_`.
     n_features_in_ : int
         The number of columns in training.
     feature_names_in_ : ndarray of shape (n_features_in_,)

@@ -30,7 +30,7 @@ class SparseScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     mean_ : ndarray of shape (n_features,)
         The mean of each column's square roots.
     scale_ : ndarray of shape (n_features,)
-        Their sample deviation, plus the fourth power of the share of zeros, plus 1e-8.
+        Their sample standard deviation, plus the fourth power of the share of zeros, plus 1e-8.
     n_features_in_ : int
         The number of columns in training.
     feature_names_in_ : ndarray of shape (n_features_in_,)

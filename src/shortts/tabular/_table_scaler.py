@@ -22,8 +22,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """Standardise a table of features, trim its outliers and fill its gaps.
 
     `recommend` puts this before a model of your own, which then depends on no unit or offset.
-    Values are trimmed at 50 deviations among up to 100 columns, and at 4 among more. A column that
-    was constant or empty in training becomes 0.
+    Values are trimmed at 50 standard deviations among up to 100 columns, and at 4 among more. A
+    column that was constant or empty in training becomes 0.
 
     Parameters
     ----------

@@ -55,7 +55,7 @@ class TS2Vec(Convolutional):
     learning_rate : float, default=0.001
         The step size of AdamW.
     max_train_length : int, default=3000
-        A longer series gives each update a random stretch of this length. `transform` sees it all.
+        A longer series gives each update a random crop of this length. `transform` sees it all.
     standardize : bool, default=True
         Whether to centre and scale each channel with its training mean and standard deviation.
     device : str or torch.device, default="cpu"

@@ -256,6 +256,8 @@ class GRUClassifier(ScoresPairs, SingleLabelEnsemble, _GRU):
         Each class's factor, what calibration adds to its logarithm, and the floor on its score.
     inverse_temperature_ : float
         The power that calibrates the networks' mean probabilities.
+    sharpness_ : float
+        Another name for `inverse_temperature_`.
     networks_ : dict of ndarray
         The weights with the least validation loss, by name. The first axis is the network.
     steps_ : dict
@@ -394,6 +396,8 @@ class GRURegressor(ScoresPairs, EnsembleRegressor, _GRU):
     prior_, slope_ : ndarray of shape (n_targets,)
         The weighted mean of the standardised y, and the factor on the networks' departures from
         it. That is near 0 if they showed no skill on the held-out samples.
+    extrapolation_ : None
+        No linear model takes over beyond the training range, as one may in `BlendRegressor`.
     intervals_ : dict
         What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
     networks_ : dict of ndarray
