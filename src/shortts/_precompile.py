@@ -1,6 +1,7 @@
 """Filling the cache of compiled kernels ahead of time, by running each on made-up series."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,8 +71,7 @@ def _records(rng: np.random.Generator) -> Iterator[Any]:
             table = make_table({**columns, "time": times}, None)
         except ImportError:  # Without a library for tables, there are none to read.
             return
-        for shape in ({}, {"variable": "name"}):
-            for bins in ({}, {"grid": 100, "aggregate": "mean"}):
-                yield from_long(
-                    table, id="id", time="time", values="value", cutoff=200, **shape, **bins
-                )
+        read = partial(from_long, table, id="id", time="time", values="value", cutoff=200)
+        for variable in (None, "name"):
+            yield read(variable=variable)
+            yield read(variable=variable, grid=100, aggregate="mean")

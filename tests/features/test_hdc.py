@@ -137,3 +137,17 @@ def test_bad_options_are_named(options, message):
 def test_auto_needs_labels():
     with pytest.raises(ValueError, match="requires y"):
         encoder(scale="auto").fit(walks(3, 12))
+
+
+@pytest.mark.parametrize("selection", ["loo", "vote"])
+def test_the_choice_of_scale_keeps_the_series_of_an_id_together(selection):
+    rng = np.random.default_rng(0)
+    ids = np.arange(30).repeat(4)
+    X = rng.standard_normal((30, 12))[ids] + 0.01 * rng.standard_normal((120, 12))
+    y = rng.integers(2, size=30)[ids]
+    encoder = st.HDCTimeEncoder(scale="auto", selection=selection, n_features=840, random_state=0)
+    leaky, grouped = (encoder.fit(Z, y).scale_scores_ for Z in (X, st.as_panel(X, ids=ids)))
+    if selection == "vote":
+        assert (leaky.sum(), grouped.sum()) == (10, 5)
+    else:
+        assert grouped.max() < 5 * leaky.min() < 0

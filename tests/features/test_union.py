@@ -18,3 +18,16 @@ def test_blocks_give_the_parts_side_by_side(n_series, has_ids, monkeypatch):
     assert_array_equal(found, np.hstack([part.fit_transform(X) for part in parts.values()]))
     if has_ids and n_series > 1:
         assert_array_equal(found.groups, X.groups)
+
+
+@pytest.mark.parametrize("options", [{"n_jobs": 1}, {"transformer_weights": {"derived": 2}}])
+def test_each_covariate_comes_once_with_any_option(options):
+    labs, cohort = st.datasets.make_clinic(20)
+    roles = {"id": "patient", "time": "taken", "values": "result"}
+    X = st.from_long(labs, **roles, samples=cohort, static="age")
+    parts = [("stats", st.SummaryStats()), ("derived", st.NaNSafeDerived())]
+    union = st.SeriesUnion(parts, **options)
+    found, names = union.fit_transform(X), union.get_feature_names_out()
+    factors = [2 if "n_jobs" not in options and name.startswith("derived") else 1 for name in names]
+    assert sum(name.endswith("age") for name in names) == 1
+    assert_array_equal(found, st.SeriesUnion(parts).fit_transform(X) * factors)

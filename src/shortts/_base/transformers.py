@@ -1,7 +1,7 @@
 """What all transformers share, and the base of those that turn series into a table."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -121,8 +121,10 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
 
     def _channels(self) -> list[tuple[int, str]]:
         """The source and the name of each channel that `_fill` sees."""
-        names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
-        return encoded_channels(self.schema_in_, names)
+        return encoded_channels(self.schema_in_, self._names_in())
+
+    def _names_in(self) -> Sequence[str]:
+        return self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
 
     def _check_input_features(self, input_features: Any) -> None:
         self._check_fitted()

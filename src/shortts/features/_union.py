@@ -15,7 +15,7 @@ from shortts._base.series import read_once, reads_series, transform_with
 from shortts._runtime.batches import spans
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, SeriesLike
-from shortts.panel import Panel, groups_of, is_pandas, with_groups
+from shortts.panel import Panel, is_pandas, with_groups
 
 _ROWS_AT_ONCE = 4096
 
@@ -25,8 +25,7 @@ class SeriesUnion(Estimator, FeatureUnion):
 
     It is a `FeatureUnion` that reads X once for all its transformers, and outputs each covariate
     once. A transformer that is a Pipeline is fitted on at most 4,096 random series, as its later
-    steps need their features in memory. With `n_jobs`, `transformer_weights` or `verbose`, it works
-    as a plain `FeatureUnion`.
+    steps need their features in memory.
 
     Parameters
     ----------
@@ -81,6 +80,9 @@ class SeriesUnion(Estimator, FeatureUnion):
             params or self.n_jobs or self.verbose or self.transformer_weights
         ) and reads_series(self)
 
+    def _repeats_covariates(self, X: SeriesLike) -> bool:
+        return isinstance(X, Panel) and bool(X._covariates) and reads_series(self)
+
     @whole_fit
     def fit(self, X: SeriesLike, y: Any = None, **params: Any) -> Self:
         """Fit each transformer on the series in X.
@@ -100,11 +102,12 @@ class SeriesUnion(Estimator, FeatureUnion):
             The fitted estimator.
         """
         X, self.kept_ = read_once(self, X), None
-        if not self._is_plain(params):
-            return super().fit(X, y, **params)
-        for part in self._parts():
-            part.fit(*(random_sample(X, y) if isinstance(part, Pipeline) else (X, y)))
-        if isinstance(X, Panel) and X._covariates:
+        if self._is_plain(params):
+            for part in self._parts():
+                part.fit(*(random_sample(X, y) if isinstance(part, Pipeline) else (X, y)))
+        else:
+            super().fit(X, y, **params)
+        if self._repeats_covariates(X):
             names = np.concatenate([part.get_feature_names_out() for part in self._parts()])
             encoded = covariate_names(learn_schema(X), keeps_gaps=False)
             repeats = np.isin(names, channel_labels([name for _, name in encoded], len(encoded)))
@@ -130,9 +133,9 @@ class SeriesUnion(Estimator, FeatureUnion):
             The features of all transformers, side by side.
         """
         X, self.kept_ = read_once(self, X), None
-        if not self._is_plain(params):
+        if not (self._is_plain(params) or self._repeats_covariates(X)):
             return super().fit_transform(X, y, **params)
-        return self.fit(X, y).transform(X)
+        return self.fit(X, y, **params).transform(X)
 
     def transform(self, X: SeriesLike, **params: Any) -> Any:
         """Turn each series into one row of features.
@@ -168,12 +171,15 @@ class SeriesUnion(Estimator, FeatureUnion):
         return with_groups(out, X.groups)
 
     def _side_by_side(self, X: SeriesLike) -> Any:
-        tables = [transform_with(part, X) for part in self._parts()]
+        parts = {name: part for name, part in self.transformer_list if part != "drop"}
+        tables = [transform_with(part, X) for part in parts.values()]
+        if weights := self.transformer_weights:
+            tables = [x * weights.get(name, 1) for name, x in zip(parts, tables, strict=True)]
         table = np.hstack(list(map(np.asarray, tables))) if tables[1:] else np.asarray(tables[0])
         table = table if self.kept_ is None else table.take(self.kept_, axis=1)
         if is_pandas(tables[0]):
             return type(tables[0])(table, tables[0].index, self.get_feature_names_out())
-        return with_groups(table, groups_of(tables[0]))
+        return with_groups(table, getattr(X, "groups", None))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Get the names of the output columns.

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from shortts._base.names import channel_labels
 from shortts._typing import SeriesLike
 from shortts.filters._series_to_series import SeriesToSeries
 from shortts.panel import Covariates, Panel, Source, channel_names, is_pandas
@@ -100,5 +99,4 @@ class SelectChannels(SeriesToSeries):
         )._measured()
 
     def _channels(self) -> list[tuple[int, str]]:
-        names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
-        return [(c, names[c]) for c in self.channels_]
+        return [(c, self._names_in()[c]) for c in self.channels_]

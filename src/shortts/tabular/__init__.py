@@ -12,7 +12,7 @@ from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
 from shortts.tabular._multilabel import EnsembleClassifier
-from shortts.tabular._problem import Problem, State
+from shortts.tabular._problem import Problem, State, ridge_folds
 from shortts.tabular._repeats import fingerprints
 from shortts.tabular._ridge import DEFAULT_ALPHAS, LOORidgeClassifier, LOORidgeRegressor
 from shortts.tabular._ridge_solvers import gram_matrix, solve, solve_gram
@@ -44,6 +44,7 @@ __all__ = [
     "gram_matrix",
     "load_lightgbm",
     "one_blas_thread",
+    "ridge_folds",
     "robust_scaling",
     "solve",
     "solve_gram",

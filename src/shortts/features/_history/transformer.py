@@ -186,8 +186,7 @@ class HistoryFeatures(SeriesToTable):
         dispatch.map_rows(work, count, row_ns=total_ns / count, n_jobs=self.n_jobs)
 
     def _channels(self) -> list[tuple[int, str]]:
-        names = self.channel_names_in_ or channel_labels(None, self.n_channels_in_)
-        return list(enumerate(names))
+        return list(enumerate(self._names_in()))
 
     def _features(self) -> list[Feature]:
         channels = [*(name for _, name in self._channels()), "events"]

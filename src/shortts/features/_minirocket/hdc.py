@@ -23,6 +23,7 @@ from shortts.features._minirocket.position_codes import (
 from shortts.features._minirocket.scale_selection import score_scales
 from shortts.features._minirocket.transformer import MiniRocketPlanned
 from shortts.panel import Block, Panel
+from shortts.tabular import ridge_folds
 
 SCALE_GRID = np.exp2(np.arange(7) / 2) - 1
 _MAX_SCALE, _MAX_SCALES = 100, 16
@@ -181,7 +182,9 @@ class HDCTimeEncoder(MiniRocketPlanned):
         self.scale_ = scales if np.ndim(self.scale) else float(scales[0])
         if self._chooses_scale():
             features = self._run(self._fill, panel, (self.n_features_out_,), self._dtype)
-            scores = score_scales(np.hsplit(features, len(scales)), y, self.selection, self.task)
+            folds = ridge_folds(panel.groups if np.any(panel.groups) else None, None, rng)
+            by_scale = np.hsplit(features, len(scales))
+            scores = score_scales(by_scale, y, folds, self.selection, self.task)
             self.candidate_scales_, self.scale_scores_ = scales.copy(), scores
             self.scale_ = float(scales[scores.argmax()])
             self._use(stack_polynomials([polynomials[scores.argmax()]]))

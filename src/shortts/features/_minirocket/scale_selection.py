@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from shortts._base.targets import encode_classes, holds_classes, read_continuous, signed_targets
 from shortts._typing import Array
@@ -30,10 +31,12 @@ def _folds(labels: Array) -> list[tuple[Array, Array]]:
     return [(np.setdiff1d(np.arange(len(labels)), test), test) for test in tests]
 
 
-def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[float]:
+def _fold_accuracies(
+    features: Array, targets: Array, labels: Array, folds: Array | None
+) -> list[float]:
     gram, accuracies = gram_matrix(features, ColumnScale.of(features)), []
     gram = np.tril(gram) + np.tril(gram, -1).T
-    for train, test in _folds(labels):
+    for train, test in _folds(labels) if folds is None else PredefinedSplit(folds).split():
         fit = solve_gram(gram[np.ix_(train, train)], targets[train], DEFAULT_ALPHAS)
         scores = gram[np.ix_(test, train)] @ fit.coefficients + fit.intercept
         predicted = scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0] > 0
@@ -42,8 +45,10 @@ def _fold_accuracies(features: Array, targets: Array, labels: Array) -> list[flo
 
 
 @one_blas_thread()
-def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Array:
-    """A score for each scale's features, the higher the better."""
+def score_scales(
+    features: list[Array], y: Any, folds: Array | None, selection: str, task: str
+) -> Array:
+    """A score for each scale's features, the higher the better. `folds` keep ids together."""
     y = np.asarray(y)
     if not holds_classes(y, task):
         if selection == "vote":
@@ -53,7 +58,7 @@ def score_scales(features: list[Array], y: Any, selection: str, task: str) -> Ar
         classes, labels = encode_classes(y)
         targets = signed_targets(labels, len(classes))
         if selection == "vote":
-            accuracies = np.array([_fold_accuracies(f, targets, labels) for f in features])
+            accuracies = np.array([_fold_accuracies(f, targets, labels, folds) for f in features])
             return np.bincount(accuracies.argmax(axis=0), minlength=len(features)).astype(float)
-    fits = (solve(f, ColumnScale.of(f), targets, DEFAULT_ALPHAS) for f in features)
+    fits = (solve(f, ColumnScale.of(f), targets, DEFAULT_ALPHAS, folds=folds) for f in features)
     return np.array([-fit.loo_errors.min() for fit in fits])
