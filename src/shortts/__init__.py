@@ -74,7 +74,7 @@ from shortts.windows import (
     select_windows,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "EMA",

@@ -19,3 +19,10 @@ def test_short_and_long_columns_are_read_alike(library, cells, run_length, monke
         assert_array_equal(found.first_rows, first_rows)
         assert_array_equal(drawn[first_rows][found.codes], drawn)
         assert_array_equal(_columns.is_blank(column), [cells[i] in (" ", "") for i in drawn])
+
+
+@pytest.mark.parametrize("bound", ["<0.1", "> 200", "≤5", ">=1,5"])
+def test_measurements_with_a_detection_limit_are_no_categories(bound):
+    column = nw.new_series("x", ["1.5", bound, "2.2"], backend="pandas")
+    with pytest.raises(ValueError, match=f"such as '{bound}'.*categorical="):
+        _columns.read_column(column, "x", None)

@@ -118,7 +118,7 @@ def test_bad_alphas_are_refused(alphas):
 
 def test_fits_hold_blas_to_one_thread_and_then_let_go():
     def counts():
-        return {found["num_threads"] for found in _blas._libraries().info()}
+        return {library.num_threads for library in _blas._libraries()}
 
     def fit(seed):
         st.LOORidgeRegressor().fit(np.random.default_rng(seed).random((60, 80)), np.arange(60))

@@ -16,6 +16,7 @@ NUMBER = numbers.Real | decimal.Decimal | np.bool_
 # Digits with any marks of decimals, thousands, sign, currency or percent.
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}($€£ ]*[\d.,' \xa0\u202f]*\d\.?([eE][-+]?\d+)?[ %$€£)]*")
 _MISSING_MARKS = {"?", "-", ".", "na", "nan", "n/a", "#n/a", "null", "none"}
+_BOUND = re.compile(r"[<>≤≥]=? ?\d*[.,]?\d+")  # As a laboratory reports what it cannot measure.
 _MANY_NUMERALS = 10
 # Python goes through so many cells in the time that a table library takes to start on any.
 _FEW_CELLS = 300
@@ -90,7 +91,9 @@ def _refuse_as_categories(labels: list[Any], name: Any, may_be: bool) -> None:
             )
     words = [cell for cell in labels if not is_numeral(cell)]
     n_numerals = len(labels) - len(words)
-    are_marks = all(word.strip().lower() in _MISSING_MARKS for word in words)
+    are_marks = all(
+        x.lower() in _MISSING_MARKS or _BOUND.fullmatch(x) for x in map(str.strip, words)
+    )
     if not may_be or (n_numerals and are_marks) or n_numerals > max(_MANY_NUMERALS, 3 * len(words)):
         texts = [cell for cell in labels if isinstance(cell, str)]
         odd = words or [text for text in texts if not text.replace(".", "", 1).isdecimal()]

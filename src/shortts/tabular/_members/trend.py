@@ -67,7 +67,8 @@ def _fit(table: Table, problem: Problem) -> tuple[State, Array]:
 
 def fit(table: Table, problem: Problem) -> tuple[State, Array]:
     state, out_of_fold = _fit(table, problem)
-    if 10 <= len(problem.rows) <= _FEW_ROWS and (folds := problem.folds(5)).any():
+    is_small = 10 <= len(problem.rows) == problem.n_validation <= _FEW_ROWS
+    if is_small and (folds := problem.folds(5)).any():
         for test in (folds == fold for fold in range(folds.max() + 1)):
             own, _ = _fit(table, problem.take(~test))
             out_of_fold[test] = ridge.predict(own, np.asarray(table[problem.rows[test]]), None)
