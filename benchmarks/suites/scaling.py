@@ -6,6 +6,7 @@ from functools import partial
 
 import shortts as st
 from benchmarks.harness import Result, race, spread, walks
+from benchmarks.suites.whole_jobs import problem
 
 # Series x steps that take a few tenths of a second.
 LARGE = {"MiniRocket": 1e6, "Hydra": 1e6, "Quant": 5e6}
@@ -24,7 +25,18 @@ print((megabytes("VmHWM") - before - out.nbytes / 2**20) / 2)
 """
 
 
+def whole_jobs(rng, n_shapes):
+    for n_series in spread(rng, 15_000, 100_000, max(1, n_shapes // 4)):
+        X, y = problem(rng, n_series, 1, int(rng.integers(6, 30)), 2)
+        one, two = (st.recommend(X, random_state=0, n_jobs=n) for n in (1, 2))
+        for call, arguments in (("fit", (X, y)), ("predict", (X,))):
+            rival = {"one thread": partial(getattr(one, call), *arguments)}
+            ours = partial(getattr(two, call), *arguments)
+            yield race(f"recommend two threads, {call}", X.shape, ours, rival)
+
+
 def run(rng, n_shapes):
+    yield from whole_jobs(rng, n_shapes)
     for method, size in LARGE.items():
         for n_steps in spread(rng, 8, 2048, max(1, n_shapes // 4)):
             n_channels = int(rng.choice([1, 1, 3, 12]))

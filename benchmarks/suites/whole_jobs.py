@@ -45,12 +45,33 @@ def jobs(rng, lightgbm, shape, n_classes):
     check(min(scores[:2]) > scores[2] - 0.01, f"the scores of recommend, Auto, LightGBM: {scores}")
 
 
+def serving(rng, lightgbm, library):
+    """The raw rows of one id to a probability. LightGBM is given its features ready-made."""
+    labs, cohort = st.datasets.make_clinic(library=library, random_state=rng)
+    roles = {"id": "patient", "time": "taken", "variable": "test", "values": "result"}
+    about = {"samples": cohort, "cutoff": "review", "static": ["age", "sex"], "target": "died"}
+    X, y = st.from_long(labs, **roles, **about)
+    ours = st.recommend(X).fit(X, y)
+    features = ours[0].transform(X)
+    theirs = lightgbm.LGBMClassifier(n_jobs=1, verbose=-1).fit(features, y)
+    is_own = labs["patient"] == cohort["patient"][0]
+    rows, sample = labs[is_own] if library == "pandas" else labs.filter(is_own), cohort[:1]
+
+    def serve():
+        return ours.predict_proba(st.from_long(rows, samples=sample, like=ours))
+
+    check(np.allclose(serve(), ours.predict_proba(X[:1])), "the served probability")
+    rival = {"LightGBM": partial(theirs.predict_proba, features[:1])}
+    return race(f"One id's rows, {library}", len(rows), serve, rival, is_cost=True)
+
+
 def run(rng, n_shapes):
     lightgbm = installed("lightgbm")
     sizes = zip(
         sorted(spread(rng, 500, 100_000, n_shapes)), spread(rng, 4, 30, n_shapes), strict=True
     )
     with threadpool_limits(1):
+        yield from (serving(rng, lightgbm, library) for library in ("pandas", "polars"))
         for turn, (n_series, n_steps) in enumerate(sizes):
             shape = n_series, int(rng.choice([1, 1, 2, 3])), n_steps
             yield from jobs(rng, lightgbm, shape, (2, 3, 1, 10)[turn % 4])
