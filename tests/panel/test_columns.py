@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from shortts.panel import _columns
+from shortts.panel import _columns, _factorize
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
@@ -14,11 +14,11 @@ def test_short_and_long_columns_are_read_alike(library, cells, run_length, monke
     column = nw.new_series("x", [cells[i] for i in drawn], backend=library)
     first_rows = np.sort(np.unique(drawn, return_index=True)[1])
     for few in (0, 1000):
-        monkeypatch.setattr(_columns, "_FEW_CELLS", few)
-        found = _columns.group(column)
+        monkeypatch.setattr(_factorize, "_FEW_CELLS", few)
+        found = _factorize.group(column)
         assert_array_equal(found.first_rows, first_rows)
         assert_array_equal(drawn[first_rows][found.codes], drawn)
-        assert_array_equal(_columns.is_blank(column), [cells[i] in (" ", "") for i in drawn])
+        assert_array_equal(_factorize.is_blank(column), [cells[i] in (" ", "") for i in drawn])
 
 
 @pytest.mark.parametrize("bound", ["<0.1", "> 200", "≤5", ">=1,5"])

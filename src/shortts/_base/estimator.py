@@ -20,13 +20,12 @@ class Estimator(Stored, BaseEstimator):
     _fitted_options: Mapping[str, Any] | None = None
 
     def _forget(self) -> None:
-        for name in [
-            name for name in vars(self) if name.endswith("_") or name == "_fitted_options"
-        ]:
-            delattr(self, name)
+        for name in list(vars(self)):
+            if name.endswith("_") or name == "_fitted_options":
+                delattr(self, name)
 
     def _note_options(self) -> None:
-        names = (k for k in vars(self) if k[0] != "_" != k[-1] and k not in _RUNTIME_OPTIONS)
+        names = (k for k in vars(self) if k == k.strip("_") and k not in _RUNTIME_OPTIONS)
         self._fitted_options = {name: getattr(self, name) for name in names}
 
     def _as_fitted(self) -> Self:

@@ -30,14 +30,8 @@ def _moments(blocks: Iterable[tuple[Array, Array]], n_channels: int) -> Array:
         shift, squares, size = sums[1:] / np.maximum(sums[0], 1)
         variance = np.maximum(squares - shift**2, 0)
         is_even = (8 * size**2 >= squares) & (9 * variance >= squares) & (squares < np.inf)
-        return np.array(
-            [
-                sums[0],
-                np.where(sums[0], origins + units * shift, 0),
-                units * np.sqrt(variance),
-                ~is_even,
-            ]
-        )
+        mean = np.where(sums[0], origins + units * shift, 0)
+        return np.array([sums[0], mean, units * np.sqrt(variance), ~is_even])
 
 
 def tame_range(sample: Array) -> tuple[Array, Array]:
@@ -87,10 +81,8 @@ def column_moments(table: Table) -> tuple[Array, Array]:
 
 def _of_columns(columns: Array) -> Array:
     """The columns of a table are the channels of one series."""
-    return _moments(
-        [(np.ascontiguousarray(columns, np.float64)[None], np.array(columns.shape[1:]))],
-        len(columns),
-    )
+    series = np.ascontiguousarray(columns, np.float64)[None]
+    return _moments([(series, np.array(columns.shape[1:]))], len(columns))
 
 
 def _add_block(known: Array | None, block: Array) -> Array:
@@ -99,9 +91,8 @@ def _add_block(known: Array | None, block: Array) -> Array:
         parts.append(found := _of_columns(columns))
         if len(uneven := np.flatnonzero(found[3])):
             columns = columns[uneven]
-            low, high = (
-                x[:, None] for x in tame_range(columns[:, :: len(block) // _SAMPLED_ROWS + 1])
-            )
+            sample = columns[:, :: len(block) // _SAMPLED_ROWS + 1]
+            low, high = (bound[:, None] for bound in tame_range(sample))
             if (is_wild := (columns < low) | (columns > high)).any():
                 found[:, uneven] = _of_columns(np.where(is_wild, np.nan, columns))
     return np.hstack(parts) if known is None else _merge(known, np.hstack(parts))

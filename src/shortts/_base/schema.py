@@ -23,20 +23,13 @@ def learn_schema(panel: Panel, max_levels: int = MAX_LEVELS) -> Schema | None:
     """None for series that are numbers and nothing more."""
     if not (panel._categories or panel._covariates or panel._reading):
         return None
-    levels = {}
+    storage, levels = panel._storage, {}
     for c, labels in panel._categories.items():
-        steps, codes = panel._storage.channel(c)
-        if not isinstance(panel._storage, Padded):
-            codes = codes[
-                covered(panel._storage.starts, panel.lengths, panel._storage.n_steps)[steps]
-            ]
+        steps, codes = storage.channel(c)
+        if not isinstance(storage, Padded):
+            codes = codes[covered(storage.starts, panel.lengths, storage.n_steps)[steps]]
         levels[c] = _most_frequent(Column(codes, labels), max_levels)
-    covariates = {
-        name: _describe_numbers(column.values)
-        if column.levels is None
-        else {"levels": _most_frequent(column, _MAX_COVARIATE_LEVELS)}
-        for name, column in (panel._covariates.columns() if panel._covariates else {}).items()
-    }
+    covariates = {name: _describe(column) for name, column in panel._covariate_columns().items()}
     return {"levels": levels, "covariates": covariates, "reading": panel._reading}
 
 
@@ -48,7 +41,10 @@ def _most_frequent(column: Any, count: int) -> tuple[str, ...]:
     return tuple(level_key(column.levels[code]) for code in kept) or ("",)
 
 
-def _describe_numbers(values: Array) -> dict[str, Any]:
+def _describe(covariate: Column) -> dict[str, Any]:
+    values, levels = covariate
+    if levels is not None:
+        return {"levels": _most_frequent(covariate, _MAX_COVARIATE_LEVELS)}
     (mean,), (std,) = column_moments(values[:, None])
     low = float(np.fmin.reduce(values, initial=mean))
     return {"mean": mean, "std": std or 1.0, "low": low, "has_gaps": bool(np.isnan(values).any())}
@@ -110,9 +106,10 @@ def covariate_names(schema: Schema | None, *, keeps_gaps: bool) -> list[tuple[in
     """The source and the name of each column of `covariate_table`."""
     found = []
     for j, (name, known) in enumerate(schema["covariates"].items() if schema else ()):
-        indicator = [f"{name}__missing"] * (not keeps_gaps and known.get("has_gaps", False))
-        levels = [f"{name}={level}" for level in known.get("levels", ())]
-        found += [(j, label) for label in levels or [str(name), *indicator]]
+        labels = [f"{name}={level}" for level in known.get("levels", ())] or [str(name)]
+        if known.get("has_gaps") and not keeps_gaps:
+            labels.append(f"{name}__missing")
+        found += [(j, label) for label in labels]
     return found
 
 
@@ -124,7 +121,7 @@ def covariate_table(
     Unless it `keeps_gaps`, a missing number is the mean, and is marked in a further column. If
     `scaled`, numbers count standard deviations from their minimum, which suits float32 and counts.
     """
-    given, parts = panel._covariates.columns() if panel._covariates else {}, []
+    given, parts = panel._covariate_columns(), []
     for name, known in schema["covariates"].items():
         if name not in given:
             raise ValueError(
@@ -138,8 +135,9 @@ def covariate_table(
             continue
         missing = np.isnan(values)
         values = values if keeps_gaps else np.where(missing, known["mean"], values)
-        parts.append(
-            ((values - known["low"]) / known["std"]).clip(-1e30, 1e30) if scaled else values
-        )
-        parts += [missing] * (not keeps_gaps and known["has_gaps"])
+        if scaled:
+            values = ((values - known["low"]) / known["std"]).clip(-1e30, 1e30)
+        parts.append(values)
+        if known["has_gaps"] and not keeps_gaps:
+            parts.append(missing)
     return np.column_stack(parts).astype(np.float64, copy=False)

@@ -160,7 +160,7 @@ class SeriesEstimator(Estimator):
         if given[0] != fitted[0]:
             known, found = self.channel_names_in_, panel.channel_names
             names = f": {list(known)}, not {list(found)}" if known and found else ""
-            remedy = " from_long(..., like=model) does so." * bool(self.schema_in_)
+            remedy = " from_long(..., like=model) does so." if self.schema_in_ else ""
             return f"{message} Pass the same channels as in training{names}.{remedy}"
         return f"{message} If the other length is meant, pass shortts.as_panel(X)."
 
@@ -175,9 +175,8 @@ class SeriesPredictor(SeriesEstimator):
     """Base class of the classifiers and regressors whose X is a collection of series."""
 
     def _read_target(self, y: Any) -> Array:
-        y = check_array(
-            read_target(y, type(self).__name__), dtype=None, ensure_2d=False, input_name="y"
-        )
+        y = read_target(y, type(self).__name__)
+        y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
         return y if self.__sklearn_tags__().target_tags.multi_output else column_or_1d(y, warn=True)
 
     def _remember_input(self, panel: Panel) -> None:

@@ -39,7 +39,9 @@ def read_table(estimator: Any, X: Any, *y: Any, reset: bool, **options: Any) -> 
 
 def refuse_infinity(X: Array, place: str = "row {0} and column {1}") -> None:
     """Raise if a table holds infinity. `place` puts its row and column into words."""
-    for rows in spans(len(X) * (X.dtype.kind == "f"), X.shape[1]):
+    if X.dtype.kind != "f":
+        return
+    for rows in spans(len(X), X.shape[1]):
         if (infinite := np.isinf(X[rows])).any():
             row, column = np.argwhere(infinite)[0]
             raise ValueError(
@@ -64,9 +66,8 @@ class TableEstimator(Estimator):
             refuse_infinity(X)
             return X, y
         y = validate_data(self, y=y, multi_output=several)
-        validate_data(
-            self, X.first_row if isinstance(X, LazyTable) else np.asarray(X[:1]), **_NUMBERS
-        )
+        first_row = X.first_row if isinstance(X, LazyTable) else np.asarray(X[:1])
+        validate_data(self, first_row, **_NUMBERS)
         check_consistent_length(range(len(X)), y)
         return (X if X.dtype in _FLOATS else X.astype(np.float64)), y
 

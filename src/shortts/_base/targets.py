@@ -111,7 +111,9 @@ def wild_targets(y: Array) -> Array:
     thin out gradually, and stay.
     """
     wild, most = np.zeros(len(y), bool), max(3, len(y) // 1000)
-    for column in y.reshape(len(y), -1).T if len(y) > most + _TAIL_ROWS else ():
+    if len(y) <= most + _TAIL_ROWS:
+        return wild
+    for column in y.reshape(len(y), -1).T:
         distances = np.abs(column - np.median(column))
         largest = -np.sort(np.partition(-distances, most + _TAIL_ROWS)[: most + _TAIL_ROWS + 1])
         if largest[-1] > 0:

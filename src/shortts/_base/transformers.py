@@ -81,12 +81,9 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         """
         self._check_fitted()
         shape = self.shape_in_
-        if (
-            type(X) is not np.ndarray
-            or shape is None
-            or X.shape[1:] != shape[1:]
-            or self.schema_in_
-        ):
+        if type(X) is not np.ndarray or shape is None or self.schema_in_:
+            return None
+        if X.shape[1:] != shape[1:]:
             return None
         if X.dtype.kind not in "fiub" or not 0 < len(X) * self._row_ns(shape[-1]) < _SMALL_NS:
             return None

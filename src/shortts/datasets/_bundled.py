@@ -117,7 +117,8 @@ def load_japanese_vowels(*, return_X_y: bool = False) -> Any:
     >>> X
     Panel(640 series, 12 channels, 7 to 29 steps)
     """
-    stored, channels = _arrays("japanese_vowels"), [f"cepstrum{i}" for i in range(1, 13)]
+    stored = _arrays("japanese_vowels")
+    channels = [f"cepstrum{i}" for i in range(1, 13)]
     series = np.hsplit(stored["millionths"] / 1e6, np.cumsum(stored["lengths"])[:-1])
     about = "Japanese Vowels, by M. Kudo, J. Toyama and M. Shimbo."
     X = Panel(series, channel_names=channels)

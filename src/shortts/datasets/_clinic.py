@@ -56,9 +56,11 @@ def make_clinic(
     >>> list(labs.columns), len(cohort)
     (['patient', 'taken', 'test', 'result'], 100)
     """
-    n, rng = check_integer("n_patients", n_patients, 1, 10**7), make_rng(random_state)
+    n = check_integer("n_patients", n_patients, 1, 10**7)
+    rng = make_rng(random_state)
     level, pace = rng.normal(size=n), rng.normal(0.2, 0.6, n) / 365
-    age, is_male = rng.normal(55, 11, n).clip(18, 95).round(), rng.random(n) < 0.4
+    age = rng.normal(55, 11, n).clip(18, 95).round()
+    is_male = rng.random(n) < 0.4
     risk = 1.1 * (level + pace * (_REVIEW_DAY + 200)) + 0.04 * (age - 55) + 0.3 * is_male
     survived = 1 + (rng.weibull(1.3, n) * 2600 * np.exp(-risk)).astype(np.int64)
     followed = np.minimum(survived, rng.integers(_HORIZON, _LAST_DAY - _REVIEW_DAY, n))

@@ -65,6 +65,7 @@ def make_long_series(
     window = signal.windows.tukey(max(1, n_steps // 4))
     phase = np.linspace(0, 2 * np.pi, len(window))
     for series, label in zip(X, y, strict=True):
-        start, shifts = rng.integers(n_steps - len(window) + 1), rng.uniform(0, 7, (n_channels, 1))
+        start = rng.integers(n_steps - len(window) + 1)
+        shifts = rng.uniform(0, 7, (n_channels, 1))
         series[:, start : start + len(window)] += window * np.sin((3 + 2 * label) * phase + shifts)
     return X, y

@@ -35,9 +35,8 @@ def collect(X: SeriesLike, name: str) -> Collection:
     values = np.ascontiguousarray(storage.array, np.float64)
     starts = storage.starts[order] if isinstance(storage, Packed) else order * values[0].size
     table = np.array([lengths[order], starts, order], np.int64)
-    return Collection(
-        values.ravel(), values.shape[-1], table, panel.n_channels, panel.channel_names
-    )
+    stride = values.shape[-1]
+    return Collection(values.ravel(), stride, table, panel.n_channels, panel.channel_names)
 
 
 def _interpolated(panel: Panel, name: str) -> Panel:

@@ -54,36 +54,30 @@ class SelectChannels(SeriesToSeries):
 
     def _fit(self, panel: Panel, y: Any) -> None:
         channels = list(channel_names(panel))
-        covariates = list(panel._covariates.names if panel._covariates else ())
-        wanted = (
-            channels + covariates
-            if self.names is None
-            else list(np.ravel(np.array(self.names, object)))
-        )
-        positions: dict[Any, int] = {
-            **{c: c for c in range(len(channels))},
-            **{k: c for c, k in enumerate(channels)},
-        }
+        covariates = list(panel._covariate_columns())
+        wanted = channels + covariates
+        if self.names is not None:
+            wanted = list(np.ravel(np.array(self.names, object)))
+        positions = {key: c for c, name in enumerate(channels) for key in (c, name)}
         found = [positions[name] for name in wanted if name in positions]
         if not found or len(set(found)) < len(found) or set(wanted) - {*positions, *covariates}:
             raise ValueError(
                 f"names must list at least one of the channels {channels[:20]}, each once, and any "
                 f"of the covariates {covariates[:20]}; got {self.names!r}."
             )
-        self.channels_, self.covariates_ = np.array(found), [k for k in wanted if k in covariates]
+        self.channels_ = np.array(found)
+        self.covariates_ = [name for name in wanted if name in covariates]
 
     def _transform_chunk(self, X: SeriesLike) -> Any:
         panel = self._read(X)
         shape, container = panel._source
+        if shape and len(shape) == 2 and is_pandas(container):
+            return container
         if shape:
             picked = self._allocate((len(panel), len(self.channels_), shape[-1]), np.float64)
             np.take(panel.values, self.channels_, axis=1, out=picked, mode="clip")
-            return (
-                container
-                if len(shape) == 2 and is_pandas(container)
-                else picked.reshape(len(panel), *picked.shape[4 - len(shape) :])
-            )
-        given = panel._covariates.columns() if panel._covariates else {}
+            return picked if len(shape) == 3 else picked[:, 0]
+        given = panel._covariate_columns()
         for name in set(self.covariates_) - set(given):
             raise ValueError(
                 f"SelectChannels keeps the covariate {name!r}, which X lacks. Name it in static=."

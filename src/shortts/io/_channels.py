@@ -12,10 +12,16 @@ from shortts._runtime.memory import allocate
 from shortts._typing import Array
 from shortts.io._events import Events, Values
 from shortts.io._table import SourceTable, listed
-from shortts.panel import Column, counts_before, from_cells, in_days, is_numeral, read_column
+from shortts.panel import (
+    ROWS_TO_TELL,
+    Column,
+    counts_before,
+    from_cells,
+    in_days,
+    is_numeral,
+    read_column,
+)
 
-# Among fewer series, a channel may stand still by chance.
-_SERIES_TO_TELL = 20
 # Whether a channel or covariate is categorical. None leaves that to its values.
 Kinds: TypeAlias = Callable[[Any], bool | None]
 
@@ -24,8 +30,9 @@ def column_values(
     source: SourceTable, names: list[Any], events: Events, time: Any, kinds: Kinds
 ) -> Values:
     """A column that the table lacks is a gap."""
-    shape, remedy = (len(names), len(events.rows)), "Take fewer channels."
-    array, categories = allocate(shape, np.float64, what="The series", remedy=remedy), {}
+    shape = (len(names), len(events.rows))
+    array = allocate(shape, np.float64, what="The series", remedy="Take fewer channels.")
+    categories = {}
     for c, name in enumerate(names):
         if name == time:
             found = Column(in_days(events.times))
@@ -57,10 +64,8 @@ def variable_values(
     found = list(map(str, source.column(variable)[groups.first_rows[seen]].to_list()))
     names = found if wanted is None else list(map(str, listed(wanted)))
     _refuse_misspelt(found, names, variable)
-    place_of, places = (
-        {name: c for c, name in enumerate(names)},
-        np.full(len(first_rows), -1, np.int32),
-    )
+    place_of = {name: c for c, name in enumerate(names)}
+    places = np.full(len(first_rows), -1, np.int32)
     places[seen] = [place_of.get(name, -1) for name in found]
     channels = places[codes]
     if not (kept := channels >= 0).all():
@@ -74,12 +79,12 @@ def variable_values(
     is_text = not (column.dtype.is_numeric() or column.dtype in (nw.Duration, nw.Boolean))
     array, labels = read_column(column, value, is_text, events.rows)
     if labels and not any(map(kinds, [value, *names])) and all(map(is_numeral, labels)):
-        array, labels = read_column(
-            column, value, None if column.dtype == nw.String else False, events.rows
-        )
+        kind = None if column.dtype == nw.String else False
+        array, labels = read_column(column, value, kind, events.rows)
     for c, name in enumerate(names):
         if (kind := kinds(value) or kinds(name)) or labels is not None:
-            array[own], levels = _one_variable(array[own := channels == c], labels, name, kind)
+            own = channels == c
+            array[own], levels = _one_variable(array[own], labels, name, kind)
             if levels is not None:
                 categories[c] = levels
     return Values(array[None], channels, names, categories), events
@@ -120,10 +125,8 @@ def with_time_channel(values: Values, events: Events, name: Any) -> tuple[Values
     is_new = events.is_new_time()
     at, added = np.flatnonzero(is_new), counts_before(is_new)
     rows, times = (np.insert(x, at, x[at]) for x in (events.rows, events.times))
-    array, channels = (
-        np.insert(values.array, at, clock[at], axis=1),
-        np.insert(values.channels, at, len(names) - 1),
-    )
+    array = np.insert(values.array, at, clock[at], axis=1)
+    channels = np.insert(values.channels, at, len(names) - 1)
     firsts, stops = (bounds + added[bounds] for bounds in (events.firsts, events.stops))
     return Values(array, channels, names, values.categories), Events(rows, times, firsts, stops)
 
@@ -131,13 +134,12 @@ def with_time_channel(values: Values, events: Events, name: Any) -> tuple[Values
 def refuse_fixed_channels(values: Values, events: Events) -> None:
     """The length of follow-up, or a copy of the target, must not become a channel unasked."""
     firsts = np.unique(events.firsts[events.stops > events.firsts + 1])
-    if len(firsts) < _SERIES_TO_TELL:
+    if len(firsts) < ROWS_TO_TELL:
         return
     edges = np.union1d(events.firsts, events.stops)[:-1]
     low, high = (extreme.reduceat(values.array, edges, axis=1) for extreme in (np.fmin, np.fmax))
-    repeats = (np.add.reduceat(~np.isnan(values.array), edges, axis=1, dtype=np.int64) > 1).any(
-        axis=1
-    )
+    counts = np.add.reduceat(~np.isnan(values.array), edges, axis=1, dtype=np.int64)
+    repeats = (counts > 1).any(axis=1)
     varies = (low < high).any(axis=1)
     differs = np.fmin.reduce(low, axis=1) < np.fmax.reduce(high, axis=1)
     fixed = list(itertools.compress(values.names, repeats & differs & ~varies))

@@ -24,15 +24,12 @@ class Events(NamedTuple):
         n_series = int(max(series.max(initial=0), wanted.max())) + 1
         order = sort_events(series, as_ticks(times)[0], n_series)
         bounds = counts_before(np.bincount(series, minlength=n_series))
-        return cls(
-            order if rows is None else pick(rows, order),
-            pick(times, order),
-            bounds[wanted],
-            bounds[wanted + 1],
-        )
+        rows = order if rows is None else pick(rows, order)
+        return cls(rows, pick(times, order), bounds[wanted], bounds[wanted + 1])
 
     def _until(self, limits: Array) -> Array:
-        (times, limits), out = as_ticks(self.times, limits), np.empty(len(limits), np.int64)
+        times, limits = as_ticks(self.times, limits)
+        out = np.empty(len(limits), np.int64)
         dispatch.call(kernels.count_until, times, self.firsts, self.stops, limits, out=out)
         return out
 
@@ -52,16 +49,15 @@ class Events(NamedTuple):
     def unshared(self) -> "Events":
         """With its own copy of its events for each sample."""
         counts = self.stops - self.firsts
-        at, bounds = np.repeat(self.firsts, counts) + ranks(counts), counts_before(counts)
+        at = np.repeat(self.firsts, counts) + ranks(counts)
+        bounds = counts_before(counts)
         return Events(self.rows[at], self.times[at], bounds[:-1], bounds[1:])
 
     def last_times(self) -> Array:
         """Any time for a sample without events."""
-        return (
-            self.times[self.stops - 1]
-            if len(self.times)
-            else np.zeros_like(self.stops, self.times.dtype)
-        )
+        if not len(self.times):
+            return np.zeros_like(self.stops, self.times.dtype)
+        return self.times[self.stops - 1]
 
     def is_new_time(self) -> Array:
         found = np.ones(len(self.times) + 1, bool)
@@ -90,7 +86,8 @@ def own_steps(events: Events, values: Values) -> Steps:
     firsts, stops, times = events.firsts, events.stops, events.times
     if values.channels is None:
         return Steps(Packed(values.array, firsts), stops - firsts, Packed(times, firsts))
-    steps, n_channels = np.empty(len(times), np.int64), len(values.names)
+    steps = np.empty(len(times), np.int64)
+    n_channels = len(values.names)
     array, channels = values.array[0], values.channels.astype(np.int32, copy=False)
     dispatch.call(kernels.number_steps, events.is_new_time(), channels, n_channels, out=steps)
     n_steps = int(steps.max(initial=-1)) + 1

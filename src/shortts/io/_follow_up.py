@@ -60,7 +60,10 @@ def read_follow_up(source: SourceTable, rows: Mapping[Any, Array], clock: Clock 
     cutoffs = _cutoffs_to_subtract(ends, time, clock)
     y["time"] = in_days(ends.values if cutoffs is None else ends.values - cutoffs)
     # An event at the cutoff is known by then, but follow-up may well stop there.
-    if (over := (y["time"] < 0) | ((y["time"] == 0) & y["event"] & (cutoffs is not None))).any():
+    over = y["time"] < 0
+    if cutoffs is not None:
+        over |= (y["time"] == 0) & y["event"]
+    if over.any():
         row = time_rows[over.argmax()]
         example = f"row {row} (counting from 0) has {source.cell(time, row)}"
         if cutoffs is None:
@@ -68,13 +71,13 @@ def read_follow_up(source: SourceTable, rows: Mapping[Any, Array], clock: Clock 
                 f"The target column {time!r} is a length of follow-up, but {example}, so it ended "
                 f"before the cutoff. Drop such samples, of which there are {over.sum():,}."
             )
+        are_dates = ends.values.dtype.kind == "M"
+        hint = "" if are_dates else " If it counts from the cutoff already, add the cutoff to it."
         raise ValueError(
             f"For {over.sum():,} of {len(y):,} samples, the follow-up in column {time!r} ended "
             f"before the cutoff, or with an event at it: {example}, and its cutoff is "
             f"{cutoffs[over.argmax()]}. Nothing is left to predict for them. Pass as samples= only "
-            f"those whose {time!r} is later than their cutoff."
-            + " If it counts from the cutoff already, add the cutoff to it."
-            * (ends.values.dtype.kind != "M")
+            f"those whose {time!r} is later than their cutoff.{hint}"
         )
     return y
 

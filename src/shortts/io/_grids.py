@@ -56,11 +56,11 @@ def off_grid(time: Any, column: Any) -> ValueError:
 
 
 def all_times(events: Events) -> Array:
-    points, n_events = np.unique(events.times), int(events.is_new_time().sum())
+    points = np.unique(events.times)
+    n_events = int(events.is_new_time().sum())
     n_cells = len(points) * len(events.firsts)
-    if n_cells > _MANY_CELLS and (
-        n_events < 2 * len(points) or n_cells > max(10**8, 100 * n_events)
-    ):
+    is_sparse = n_events < 2 * len(points) or n_cells > max(10**8, 100 * n_events)
+    if n_cells > _MANY_CELLS and is_sparse:
         raise MemoryError(
             f"grid=True would give each of {len(events.firsts):,} series {len(points):,} steps, as "
             'they share few of their times. Give grid a span, such as "7D", with aggregate=, or '
@@ -94,24 +94,19 @@ def bin_times(events: Events, span: Any, cutoffs: Array, lookback: Any) -> tuple
 def read_aggregates(aggregate: Any, values: Values, has_time_channel: bool) -> Array:
     """The kernel's code for each channel. One rule for all takes the last of a category."""
     by_name = isinstance(aggregate, Mapping)
-    given = (
-        {str(k): v for k, v in aggregate.items()}
-        if by_name
-        else dict.fromkeys(values.names, aggregate)
-    )
+    rules = aggregate if by_name else dict.fromkeys(values.names, aggregate)
+    given = {str(name): how for name, how in rules.items()}
     for name in given.keys() - set(values.names):
         raise ValueError(f"aggregate names {name!r}, but the channels are {values.names[:20]}.")
     found = []
     for c, name in enumerate(values.names):
-        how, choices = given.get(name), kernels.AGGREGATES[1:]
+        how = given.get(name)
         if how is not None:
-            check_choice("aggregate", how, choices)
+            check_choice("aggregate", how, kernels.AGGREGATES[1:])
         if c in values.categories and how not in (None, "last", "count"):
-            how = (
+            if by_name:
                 check_choice(f"aggregate for the categories of {name!r}", how, ("last", "count"))
-                if by_name
-                else "last"
-            )
+            how = "last"
         found.append(kernels.AGGREGATES.index(how))
     return np.array([*found[:-1], kernels.LAST] if has_time_channel else found)
 
@@ -124,10 +119,8 @@ def grid_steps(
     out = allocate((len(aggregates), starts[-1]), np.float64, what="The series", remedy=remedy)
     out[:] = np.where(np.isin(aggregates, (kernels.SUM, kernels.COUNT)), 0, np.nan)[:, None]
     channels = np.zeros(len(events.times), np.int32) if values.channels is None else values.channels
-    ranges, clash = (
-        np.column_stack([events.firsts, events.stops, times.starts, starts[:-1]]),
-        np.full(2, -1),
-    )
+    ranges = np.column_stack([events.firsts, events.stops, times.starts, starts[:-1]])
+    clash = np.full(2, -1)
     ticks, edges = as_ticks(events.times, times.array)
     inputs = ticks, channels.astype(np.int32), values.array, ranges, edges, aggregates
     dispatch.call(kernels.fill_bins, *inputs, out=(out, clash))

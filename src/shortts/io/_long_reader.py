@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortts._typing import Array
-from shortts.io import _channels, _grids, _samples
+from shortts.io import _channels, _cutoffs, _grids, _samples, _targets
 from shortts.io._events import Events, Steps, Values, own_steps
 from shortts.io._follow_up import Clock
 from shortts.io._long_roles import check_roles, guess_value_column, refuse_row_names
@@ -36,32 +36,38 @@ class LongReader:
         cutoff = [options["cutoff"]] if isinstance(options["cutoff"], str) else []
         named = {**roles, "cutoff": cutoff}
         self.source = SourceTable(table, named)
-        self.about = (
-            self.source if samples is None else SourceTable(samples, named, "samples table")
-        )
+        self.about = self.source  # The table with the cutoffs, covariates and targets.
+        if self.has_samples:
+            self.about = SourceTable(samples, named, "samples table")
         self.about.refuse_empty()
         if not is_serving:
             self.source.refuse_empty()
         self.guesses_values = options["values"] is None
         if self.guesses_values:
-            own = ("id", "time", "variable", "cutoff") + ("static", "target") * (samples is None)
+            own = ["id", "time", "variable", "cutoff"]
+            if not self.has_samples:
+                own += ["static", "target"]
             taken = {name for role in own for name in named[role]}
             roles["values"] = [name for name in self.source.columns if name not in taken]
-        self.source.require({k: roles[k] for k in ("id", "time", "variable")})
-        may_lack = (
-            is_serving and not roles["variable"] and set(roles["values"]) & set(self.source.columns)
+        self._settle_roles()
+        self.series = self.source.keys(roles["id"], "id")
+        self.sample_rows = (
+            np.arange(len(self.about.frame)) if self.has_samples else self.series.first_rows
         )
-        self.source.require({} if may_lack else {"values": roles["values"]})
+
+    def _settle_roles(self) -> None:
+        """Check that the columns are there and may play their roles, and guess any values."""
+        roles, options = self.roles, self.options
+        self.source.require({k: roles[k] for k in ("id", "time", "variable")})
+        has_some = not set(roles["values"]).isdisjoint(self.source.columns)
+        if not (self.is_serving and has_some and not roles["variable"]):  # Else they are gaps.
+            self.source.require({"values": roles["values"]})
         self.about.require({k: roles[k] for k in ("id", "static", "target")})
         if self.guesses_values and roles["variable"]:
             roles["values"] = guess_value_column(self.source, roles)
         check_roles(roles, options["channels"], options["time_channel"], self.has_samples)
         if self.guesses_values:
             refuse_row_names(self.source, roles["values"])
-        self.series = self.source.keys(roles["id"], "id")
-        self.sample_rows = (
-            np.arange(len(self.about.frame)) if self.has_samples else self.series.first_rows
-        )
 
     def _kinds(self, name: Any) -> bool | None:
         is_listed = str(name) in map(str, listed(self.options["categorical"]))
@@ -81,8 +87,8 @@ class LongReader:
         if targets:
             rows = {name: self._rows(name, "target") for name in targets}
             clock = Clock(self.times, self.roles["time"][0], self.cutoffs)
-            y = _samples.read_targets(self.about, self.target, rows, clock)
-            _samples.refuse_target_among(covariates, y, targets)
+            y = _targets.read_targets(self.about, self.target, rows, clock)
+            _targets.refuse_target_among(covariates, y, targets)
         values, events = self._values(events)
         X = self._panel(*self._steps(events, values), values.names, covariates)
         X = X._with(reading=self._reading(values, covariates))
@@ -96,15 +102,14 @@ class LongReader:
         if self.points is not None and len(times.values):
             self.points, times = _grids.read_points(grid, times, time)
         self.cutoffs: Any = None
-        if _samples.is_column(self.about, cutoff):
-            self.cutoffs = _samples.read_cutoffs(
-                self.about, cutoff, self._rows(cutoff, "cutoff"), times, time
-            )
-        elif cutoff is not None:
-            self.cutoffs = _samples.read_cutoffs(self.about, cutoff, self.sample_rows, times, time)
+        if cutoff is not None:
+            is_column = _cutoffs.is_column(self.about, cutoff)
+            rows = self._rows(cutoff, "cutoff") if is_column else self.sample_rows
+            self.cutoffs = _cutoffs.read_cutoffs(self.about, cutoff, rows, times, time)
         if not len(times.values):  # An empty column may have any type.
             times = Times(np.zeros(0, options["time_type"]))
-        self.times, self.kind = times, "labels" if times.labels else time_kind(times.values)
+        self.times = times
+        self.kind = "labels" if times.labels else time_kind(times.values)
         self.lookback = self.span = None
         if options["lookback"] is not None:
             self.lookback = read_span(options["lookback"], "lookback", self.kind)
@@ -123,24 +128,17 @@ class LongReader:
         covariates: dict[Any, Column],
     ) -> Panel:
         times, (time,), ids = self.times, self.roles["time"], self.roles["id"]
+        static = Covariates.of(covariates)
         panel = Panel(
-            Found(
-                steps.storage,
-                steps.extents.copy(),
-                None,
-                None,
-                Covariates.of(covariates),
-                categories,
-            ),
+            Found(steps.storage, steps.extents.copy(), covariates=static, categories=categories),
             ids=self.about.ids(ids, self.sample_rows),
             times=replace(steps.times, array=times.shown(steps.times.array)),
             channel_names=names,
         )
-        order = times.labels * times.are_categories
+        library = self.source.library.value
+        order = times.labels if times.are_categories else ()
         return panel._with(
-            origin=Origin(
-                self.source.library.value, tuple(ids), time, times.zone, order, times.period
-            ),
+            origin=Origin(library, tuple(ids), time, times.zone, order, times.period),
             cutoffs=None if times.labels else self.cutoffs,
             extents=None if self.points is None and self.span is None else steps.extents,
         )
@@ -154,17 +152,18 @@ class LongReader:
         found["categorical"] = [values.names[c] for c in values.categories]
         found["categorical"] += [k for k, column in covariates.items() if column.levels is not None]
         if values.channels is not None:
-            found["channels"] = values.names[: len(values.names) - found["time_channel"]]
+            found["channels"] = values.names[:-1] if found["time_channel"] else values.names[:]
         if self.points is not None or self.span is not None:
             found["grid"] = self.span if self.points is None else self.times.shown(self.points)
-        if self.cutoffs is not None and not _samples.is_column(self.about, found["cutoff"]):
+        if self.cutoffs is not None and not _cutoffs.is_column(self.about, found["cutoff"]):
             found["needs_cutoff"] = self.kind == "dates"
             found["cutoff"] = None if self.kind == "dates" else self.times.shown(self.cutoffs)[0]
         return found
 
     def _events(self) -> Events:
         """The events that are seen. This also settles the grid, and where each series `ends`."""
-        series, times, n_series = self.series.codes, self.times.values, len(self.series.first_rows)
+        series, times = self.series.codes, self.times.values
+        n_series = len(self.series.first_rows)
         rows, wanted = None, np.arange(n_series)
         if self.has_samples:
             wanted = _samples.match_ids(
@@ -174,11 +173,8 @@ class LongReader:
             if not is_wanted.all():
                 rows = np.flatnonzero(is_wanted[series])
                 series, times = series[rows], times[rows]
-        events, cutoffs, lookback = (
-            Events.of(series, times, rows, wanted),
-            self.cutoffs,
-            self.lookback,
-        )
+        events = Events.of(series, times, rows, wanted)
+        cutoffs, lookback = self.cutoffs, self.lookback
         if cutoffs is not None:
             events = events.cut(cutoffs, None if lookback is None else cutoffs - lookback)
         if not (len(events.rows) or self.is_serving):
@@ -188,12 +184,14 @@ class LongReader:
             )
         if isinstance(self.options["grid"], bool | np.bool_) and self.options["grid"]:
             self.points = _grids.all_times(events)
-        self.ends = cutoffs
-        if cutoffs is None:
-            self.ends = (
-                events.last_times() if self.points is None else self.points[-1:].repeat(len(wanted))
-            )
-            events = events if lookback is None else events.cut(None, self.ends - lookback)
+        if cutoffs is not None:
+            self.ends = cutoffs
+        elif self.points is not None:
+            self.ends = self.points[-1:].repeat(len(wanted))
+        else:
+            self.ends = events.last_times()
+        if cutoffs is None and lookback is not None:
+            events = events.cut(None, self.ends - lookback)
         return events
 
     def _values(self, events: Events) -> tuple[Values, Events]:
@@ -234,20 +232,14 @@ class LongReader:
 
     def _drop_copies(self, events: Events) -> None:
         """A channel may be named as a column of the samples, but not end in that very value."""
-        roles, rows = self.roles, np.flatnonzero(events.stops > events.firsts)
-        if shared := [
-            k
-            for k in roles["target"] + roles["static"] * self.guesses_values
-            if k in roles["values"]
-        ]:
-            rows = rows[
-                events.is_new_time()[events.stops[rows] - 1]
-            ]  # A tie has no one last value.
-        for name in shared:
-            last = read_column(
-                self.source.column(name), name, True, events.rows[events.stops[rows] - 1]
-            )
-            if _samples.is_copy(last, self.about.targets(name, rows)):
+        roles = self.roles
+        suspects = roles["target"] + roles["static"] if self.guesses_values else roles["target"]
+        for name in [name for name in suspects if name in roles["values"]]:
+            rows = np.flatnonzero(events.stops > events.firsts)
+            rows = rows[events.is_new_time()[events.stops[rows] - 1]]  # A tie has no last value.
+            last_rows = events.rows[events.stops[rows] - 1]
+            last = read_column(self.source.column(name), name, True, last_rows)
+            if _targets.is_copy(last, self.about.targets(name, rows)):
                 if not self.guesses_values:
                     raise ValueError(
                         f"Column {name!r} is the target, and at each cutoff its channel already "
@@ -258,23 +250,15 @@ class LongReader:
         check_roles(roles, None, self.options["time_channel"], self.has_samples)
 
     def _steps(self, events: Events, values: Values) -> tuple[Steps, dict[int, tuple[Any, ...]]]:
-        times, points, span, ends, lookback = (
-            self.times,
-            self.points,
-            self.span,
-            self.ends,
-            self.lookback,
-        )
-        aggregate, roles = self.options["aggregate"], self.roles
-        if span is not None:
-            layout = _grids.bin_times(events, span, ends, lookback)
+        points, aggregate, roles = self.points, self.options["aggregate"], self.roles
+        if self.span is not None:
+            layout = _grids.bin_times(events, self.span, self.ends, self.lookback)
         elif points is not None:
             nearest = points[np.searchsorted(points, events.times).clip(max=len(points) - 1)]
-            if (
-                off := nearest != events.times if aggregate is None else nearest < events.times
-            ).any():
-                raise _grids.off_grid(times.shown(events.times[off])[0], roles["time"][0])
-            layout = _grids.grid_times(points, ends, lookback, aggregate is not None)
+            is_off = nearest != events.times if aggregate is None else nearest < events.times
+            if is_off.any():
+                raise _grids.off_grid(self.times.shown(events.times[is_off])[0], roles["time"][0])
+            layout = _grids.grid_times(points, self.ends, self.lookback, aggregate is not None)
         elif aggregate is not None:
             raise ValueError('aggregate needs bins. Pass grid too, such as grid="7D" or grid=True.')
         else:
@@ -287,7 +271,6 @@ class LongReader:
             where = self.source.describe(roles["id"] + roles["time"] + roles["variable"], first)
             raise ValueError(
                 f"Rows {first} and {second} (counting from 0) fall on one step of the grid, that "
-                "of "
-                f'{where}. Say how to combine them, as with aggregate="mean". If a column names '
-                "what each row measures, pass it as variable=."
+                f'of {where}. Say how to combine them, as with aggregate="mean". If a column '
+                "names what each row measures, pass it as variable=."
             ) from None

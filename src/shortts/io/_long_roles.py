@@ -22,7 +22,9 @@ def check_roles(
         raise ValueError("No column is left to be a channel. Name one in values=.")
     if channels is not None and not (roles["variable"] and roles["values"]):
         raise ValueError("channels picks from the column variable=. To pick columns, use values=.")
-    refuse_target_in(roles, "static", *() if has_samples else ("values", "time", "variable"))
+    refuse_target_in(roles, "static")
+    if not has_samples:
+        refuse_target_in(roles, "values", "time", "variable")
     for name in set(roles["id"]) & set(roles["time"]):
         raise ValueError(f"Column {name!r} is both an id and the time. Take it out of id.")
 

@@ -1,30 +1,20 @@
-"""Whom to predict and when: the ids, cutoffs, covariates and targets of a long table's series."""
+"""Whom to predict for: the series of each sample, and its covariates."""
 
-import itertools
-import sys
-from collections.abc import Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from shortts._typing import Array
-from shortts.io._follow_up import Clock, read_follow_up
 from shortts.io._table import SourceTable
-from shortts.io._times import Times, read_objects
 from shortts.panel import (
     NUMBER,
     Column,
     Groups,
     in_days,
     is_blank,
-    is_missing,
     read_column,
-    read_span,
 )
-
-# Among fewer samples, two columns may agree by chance.
-_SAMPLES_TO_TELL = 20
 
 
 def match_ids(
@@ -32,11 +22,8 @@ def match_ids(
 ) -> Array:
     """The series of each sample. One with no events gets a number beyond them all."""
     own = samples.keys(names, "id")
-    parts = [
-        [t.column(name)[g.first_rows] for name in names]
-        for t, g in ((events, series), (samples, own))
-    ]
-    theirs, ours = ([column.to_list() for column in columns] for columns in parts)
+    theirs = [events.column(name)[series.first_rows].to_list() for name in names]
+    ours = [samples.column(name)[own.first_rows].to_list() for name in names]
     for name, first, second in zip(names, theirs, ours, strict=True):
         if first and _id_kind(first[0]) != _id_kind(second[0]):
             raise ValueError(
@@ -83,60 +70,13 @@ def fixed_rows(
             "each row, pass the table as samples= too."
         )
     if role != "static" and (found < 0).any():
+        hint = " To predict for it, leave target out." if role == "target" else ""
         raise ValueError(
             f"The {role} column {name!r} is empty for "
             f"{source.describe(ids, series.first_rows[found.argmin()])}. Fill it in, or drop that "
-            f"id's rows.{' To predict for it, leave target out.' * (role == 'target')}"
+            f"id's rows.{hint}"
         )
     return found
-
-
-def read_cutoffs(source: SourceTable, cutoff: Any, rows: Array, times: Times, time: Any) -> Array:
-    """The cutoff of each sample. If it is a column, their values are in `rows`."""
-    if is_column(source, cutoff):
-        whole = len(rows) == len(source.frame)
-        found = (source if whole else source.only(rows)).times(cutoff, "cutoff")
-        found, where = (
-            found._replace(values=found.values[rows if whole else slice(None)]),
-            f"column {cutoff!r}",
-        )
-    else:
-        found, where = _one_cutoff(source, cutoff, times), "cutoff"
-        found = found._replace(values=found.values.repeat(len(rows)))
-    if times.labels:
-        if (ranks := times.ranks_of(found.shown(found.values))).min() >= 0:
-            return ranks
-    elif found.kind == times.kind or not len(times.values):
-        return found.values
-    raise ValueError(
-        f"The times in column {time!r} are {times.kind}, such as "
-        f"{times.shown(times.values[:1])[0]}, but {where} holds {found.kind}, such as "
-        f"{found.shown(found.values[:1])[0]}. Convert both to one kind, and give both a time zone "
-        "or neither."
-    )
-
-
-def is_column(source: SourceTable, cutoff: Any) -> bool:
-    return isinstance(cutoff, str) and cutoff in source.columns
-
-
-def _one_cutoff(source: SourceTable, cutoff: Any, times: Times) -> Times:
-    if np.ndim(cutoff) or is_missing(np.array([cutoff], object))[0]:
-        raise ValueError(
-            f"cutoff must be one time, or the name of a column; got {str(cutoff)[:60]}."
-        )
-    if times.labels:
-        return Times(np.zeros(1, np.int64), labels=(cutoff,))
-    try:
-        if isinstance(cutoff, str) and times.period:
-            cutoff = sys.modules["pandas"].Period(cutoff, times.period)
-        elif isinstance(cutoff, str) and times.kind == "durations":
-            cutoff = read_span(cutoff, "cutoff", times.kind, allow_zero=True)
-        return read_objects([cutoff])
-    except ValueError:
-        raise ValueError(
-            f"{source.unknown_column('cutoff', cutoff)} Nor is it a time like those of the table."
-        ) from None
 
 
 def read_covariate(
@@ -162,41 +102,3 @@ def read_covariate(
         return Column(np.where(found >= 0, found, np.nan))  # What is yet to come is unknown.
     found[rows >= 0], levels = read_column(column, name, categorical, known)
     return Column(found, levels)
-
-
-def read_targets(
-    source: SourceTable, target: Any, rows: Mapping[Any, Array], clock: Clock | None = None
-) -> Array:
-    """One column of targets, several side by side, or for a tuple of two the time to an event."""
-    for name, at in rows.items():
-        if (missing := is_blank(source.column(name))[at]).any():
-            raise ValueError(
-                f"The target column {name!r} is empty in row {at[missing.argmax()]} (counting from "
-                "0). Drop that row, or leave target out to predict for it."
-            )
-    if isinstance(target, tuple) and len(target) == 2:
-        return read_follow_up(source, rows, clock)
-    columns = [source.targets(name, at) for name, at in rows.items()]
-    return columns[0] if len(columns) == 1 else np.column_stack(columns)
-
-
-def is_copy(column: Column, other: Array, least: int = 1) -> bool:
-    """Whether a column, where it has a value, is `other`. That must show in `least` rows."""
-    observed = ~np.isnan(column.values)
-    values, other = column.values[observed], other[observed]
-    if column.levels is not None:
-        values = np.fromiter(column.levels, object)[values.astype(np.int64)]
-    return len(values) >= least and bool(np.all(values == other))
-
-
-def refuse_target_among(covariates: Mapping[Any, Column], y: Array, names: list[Any]) -> None:
-    for (name, column), (j, target) in itertools.product(covariates.items(), enumerate(names)):
-        values = y[y.dtype.names[j]] if y.dtype.names else y.reshape(len(y), -1)[:, j]
-        if is_copy(column, values, _SAMPLES_TO_TELL) and np.nanmin(column.values) < np.nanmax(
-            column.values
-        ):
-            raise ValueError(
-                f"The covariate {name!r} equals the target {target!r} in every row, such as "
-                f"{values[0]} in the first, which would hand the model its answer. Take it out of "
-                "static."
-            )

@@ -14,11 +14,10 @@ def sort_events(series: Array, times: Array, n_series: int) -> Array:
     time_bits = 63 - row_bits - n_series.bit_length()
     low, span = times.min(), times.max().item() - times.min().item()
     is_exact = times.dtype.kind == "i" and span < 2**time_bits
-    keys = (
-        times - low
-        if is_exact
-        else ((times / 2 - low / 2) / (span or 1) * 2.0 ** min(time_bits, 52)).astype(np.int64)
-    )
+    if is_exact:
+        keys = times - low
+    else:
+        keys = ((times / 2 - low / 2) / (span or 1) * 2.0 ** min(time_bits, 52)).astype(np.int64)
     keys |= series << time_bits
     keys <<= row_bits
     keys |= np.arange(len(keys))

@@ -10,7 +10,7 @@ import numpy as np
 
 from shortts._typing import Array
 from shortts.io._times import Times, UnreadableTimeError, as_ticks, read_objects
-from shortts.panel import NUMBER, Groups, group, holds_objects, is_blank
+from shortts.panel import NUMBER, Groups, group, holds_objects, is_blank, without_dictionary
 
 
 def listed(columns: Any) -> list[Any]:
@@ -77,11 +77,7 @@ class SourceTable:
         return SourceTable(self.frame[rows].to_native(), {}, self.name)
 
     def column(self, name: Any) -> nw.Series[Any]:
-        column = self.frame.get_column(name)
-        if self.library.is_pyarrow() and column.dtype == nw.Categorical:
-            native = column.to_native()
-            column = nw.from_native(native.cast(native.type.value_type), series_only=True)
-        return column
+        return without_dictionary(self.frame.get_column(name))
 
     def cell(self, name: Any, row: int) -> str:
         """How messages show one value."""
@@ -130,10 +126,9 @@ class SourceTable:
             column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         if (dtype.is_numeric() or dtype.is_temporal()) and not column.null_count():
             values = column.to_numpy()
-            if values.dtype.kind in "iumM" or (
-                values.dtype.kind == "f" and np.isfinite(values).all()
-            ):
-                return Times(values if values.dtype.kind in "mM" else as_ticks(values)[0], zone)
+            kind = values.dtype.kind
+            if kind in "iumM" or (kind == "f" and np.isfinite(values).all()):
+                return Times(values if kind in "mM" else as_ticks(values)[0], zone)
         groups = self.keys([name], role)
         distinct = column[groups.first_rows].to_list()
         if isinstance(dtype, nw.Enum):  # Ordered categories.

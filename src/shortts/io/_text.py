@@ -84,7 +84,7 @@ def parse_fields(text: str, separator: str, *, allow_empty: bool = False) -> Fie
         field = data[start:stop].decode().strip()
         if len(field) > 1 and field[0] == field[-1] == '"':
             field = field[1:-1]
-        values[index] = number = to_float(field or "?" * allow_empty)
+        values[index] = number = math.nan if allow_empty and not field else to_float(field)
         if math.isinf(number):
             words[index] = field
     return Fields(values[: line_ends[-1]].copy(), np.diff(line_ends, prepend=0), words)

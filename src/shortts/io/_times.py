@@ -14,7 +14,8 @@ from shortts.panel import time_kind
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].+)?)?")
 _MONTH_LENGTH = len("2024-01")
-_EPOCH, _MICROSECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(microseconds=1)
+_EPOCH = datetime.datetime(1970, 1, 1)
+_MICROSECOND = datetime.timedelta(microseconds=1)
 
 
 class UnreadableTimeError(ValueError):
@@ -23,7 +24,7 @@ class UnreadableTimeError(ValueError):
         self.index = index
 
 
-def from_objects(times: Sequence[Any]) -> tuple[Array, str | None]:
+def _from_objects(times: Sequence[Any]) -> tuple[Array, str | None]:
     """Python objects as an array, and "UTC" if they had time zones."""
 
     def all_are(kind: Any) -> bool:
@@ -53,9 +54,8 @@ def parse_iso(texts: Sequence[str]) -> tuple[Array, str | None]:
         try:
             if not _ISO_DATE.fullmatch(text):
                 raise ValueError
-            moments.append(
-                datetime.datetime.fromisoformat(text + "-01" * (len(text) == _MONTH_LENGTH))
-            )
+            date = f"{text}-01" if len(text) == _MONTH_LENGTH else text
+            moments.append(datetime.datetime.fromisoformat(date))
         except ValueError:
             raise UnreadableTimeError(
                 index,
@@ -90,9 +90,11 @@ class Times(NamedTuple):
 
     @property
     def kind(self) -> str:
-        if self.labels or self.period:
-            return "labels" if self.labels else f"periods of {self.period}"
-        return time_kind(self.values) + " with a time zone" * bool(self.zone)
+        if self.labels:
+            return "labels"
+        if self.period:
+            return f"periods of {self.period}"
+        return time_kind(self.values) + (" with a time zone" if self.zone else "")
 
     def shown(self, values: Array) -> Array:
         """Some such values as a user knows them."""
@@ -108,7 +110,7 @@ def read_objects(times: Sequence[Any]) -> Times:
     if all(hasattr(time, "freqstr") and hasattr(time, "start_time") for time in times):
         starts = np.array([time.start_time.to_datetime64() for time in times], "M8[us]")
         return Times(starts, period=times[0].freqstr)
-    values, zone = from_objects(times)
+    values, zone = _from_objects(times)
     if values.dtype != object:
         return Times(values, zone)
     labels, ranks = np.unique(values, return_inverse=True)

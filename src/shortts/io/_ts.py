@@ -59,10 +59,8 @@ def read_ts(path: FilePath, *, encoding: str = "utf-8-sig") -> tuple[Panel, Arra
         lines = content_lines(file)
         header = read_header(lines)
         batches = _batches(lines, header)
-        if header.has_times:
-            panel, labels, numbers = _read_stamped(batches, header)
-        else:
-            panel, labels, numbers = _read_plain(batches, header)
+        read = _read_stamped if header.has_times else _read_plain
+        panel, labels, numbers = read(batches, header)
         return panel, _read_labels(labels, numbers, header)
 
 
@@ -85,11 +83,11 @@ def _batches(lines: Lines, header: Header) -> Iterator[_Batch]:
             batch.labels.append(parts.pop().strip())
         n_channels = n_channels or max(len(parts), 1)
         if len(parts) != n_channels:
+            label, n_labels = (" and a label", 1) if header.has_labels else ("", 0)
             raise LineError(
                 number,
-                f"expected {n_channels} channel(s){' and a label' * header.has_labels}, parted by "
-                f"colons, but found {len(parts) + header.has_labels} part(s) in {line[:40]!r}. "
-                "Mend the line or the header.",
+                f"expected {n_channels} channel(s){label}, parted by colons, but found "
+                f"{len(parts) + n_labels} part(s) in {line[:40]!r}. Mend the line or the header.",
             )
         if not (header.has_times or all(map(str.strip, parts))) and any(map(str.strip, parts)):
             gaps = ",".join("?" * (1 + max(part.count(",") for part in parts)))
@@ -156,9 +154,8 @@ def _read_stamped(batches: Iterator[_Batch], header: Header) -> tuple[Panel, lis
     except _times.UnreadableTimeError as error:
         raise LineError(lines[series[(codes == error.index).argmax()]], str(error)) from None
     events = Events.of(series, times, np.arange(len(times)), np.arange(len(lines)))
-    found = Values(
-        np.concatenate(values)[None, events.rows], channels[events.rows], [""] * n_channels, {}
-    )
+    in_order = np.concatenate(values)[None, events.rows]
+    found = Values(in_order, channels[events.rows], [""] * n_channels, {})
     storage, lengths, packed = own_steps(events, found)
     is_repeat = np.append(False, packed.array[1:] == packed.array[:-1])
     is_repeat[packed.starts[lengths > 0]] = False

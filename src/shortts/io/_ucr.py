@@ -13,6 +13,8 @@ from shortts.io import _text
 from shortts.io._text import FilePath, LineError
 from shortts.panel import Found, Packed, Panel, is_numeral
 
+_SWAP_MARKS = str.maketrans(",.", ".,")
+
 
 def read_ucr(
     path: FilePath, *, ragged: bool = False, decimal: str = ".", encoding: str = "utf-8-sig"
@@ -61,9 +63,9 @@ def read_ucr(
         chunks = list(_read_chunks(file, decimal))
         if not any(len(chunk.lines) for chunk in chunks):
             raise LineError(1, "the file has no series. Each line needs a label, then values.")
-        values, counts, lines = (
-            np.concatenate(part) for part in list(zip(*chunks, strict=True))[:3]
-        )
+        values = np.concatenate([chunk.values for chunk in chunks])
+        counts = np.concatenate([chunk.counts for chunk in chunks])
+        lines = np.concatenate([chunk.lines for chunk in chunks])
         _check_counts(counts, lines, ragged)
         starts = np.cumsum(counts) - counts
         words = {line: word for chunk in chunks for line, word in chunk.word_labels.items()}
@@ -83,7 +85,7 @@ def _read_chunks(file: TextIO, decimal: str) -> Iterator[_Chunk]:
     first_line, separator = 1, ""
     while text := file.read(_text.CHUNK_SIZE) + file.readline():
         if decimal == ",":
-            text = text.translate(str.maketrans(",.", ".,"))
+            text = text.translate(_SWAP_MARKS)
         if not separator and (sample := text.lstrip().partition("\n")[0].rstrip(" ")):
             _refuse_title(sample, first_line + text[: text.index(sample)].count("\n"))
             longest = max(text.lstrip().split("\n", 5)[:5], key=len)  # A title would be shorter.
@@ -98,11 +100,8 @@ def _refuse_title(text: str, line: int) -> None:
     """Data has a label, which may be words, and then mostly numbers."""
     fields = re.split(r"[\t;,]" if re.search(r"[\t;,]", text) else r"\s+", text.strip("\t;, "))
     words = [x for x in fields[1:] if math.isinf(_text.to_float(x.strip(' "') or "?"))]
-    if (
-        words
-        and 2 * len(words) >= len(fields) - 1
-        and not any(map(is_numeral, [fields[0], *words]))
-    ):
+    is_mostly_words = words and 2 * len(words) >= len(fields) - 1
+    if is_mostly_words and not any(map(is_numeral, [fields[0], *words])):
         raise LineError(
             line,
             f"{_text.check_decoded(text[:40], line)!r} is not data: each line needs a label and "
@@ -116,7 +115,7 @@ def _split_labels(fields: _text.Fields, first_line: int, decimal: str) -> _Chunk
     line_starting_at = dict(zip(starts.tolist(), lines.tolist(), strict=True)) if words else {}
     word_labels = {}
     for index, word in words.items():
-        word = word.translate(str.maketrans(",.", ".,")) if decimal == "," else word
+        word = word.translate(_SWAP_MARKS) if decimal == "," else word
         if index not in line_starting_at:
             line = first_line + fields.line_of(index)
             raise _text.not_a_number(word, line, _hint(word, line, decimal))

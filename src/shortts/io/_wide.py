@@ -7,8 +7,9 @@ import numpy as np
 
 from shortts._runtime.memory import allocate
 from shortts.io._like import reading_of
-from shortts.io._samples import read_covariate, read_targets, refuse_target_among
+from shortts.io._samples import read_covariate
 from shortts.io._table import SourceTable, listed, refuse_target_in
+from shortts.io._targets import read_targets, refuse_target_among
 from shortts.panel import (
     Column,
     Covariates,
@@ -86,9 +87,8 @@ def from_wide(
         "times": times,
     }
     if like is not None:
-        options = reading_of(like, "from_wide") | {
-            k: v for k, v in options.items() if v is not None
-        }
+        given = {name: value for name, value in options.items() if value is not None}
+        options = reading_of(like, "from_wide") | given
     columns = _check_channels(options["channels"])
     roles = {
         "id": listed(options["id"]),
@@ -107,25 +107,17 @@ def from_wide(
     def kind(name: Any) -> bool | None:
         return name in coded or (None if like is None else False)
 
-    rows, shape = (
-        np.arange(len(source.frame)),
-        (len(source.frame), len(columns), len(next(iter(columns.values())))),
-    )
+    rows = np.arange(len(source.frame))
+    shape = (len(source.frame), len(columns), len(next(iter(columns.values()))))
     values = allocate(shape, np.float64, what="The series", remedy="Take the table in parts.")
     found = [_read_channel(source, names, kind(name)) for name, names in columns.items()]
     for c, channel in enumerate(found):
         values[:, c] = channel.values.T
     covariates = {name: read_covariate(source, name, kind(name), rows) for name in roles["static"]}
     index = source.frame.to_native().index if source.library.is_pandas() else None
+    lengths, static = np.full(len(rows), shape[2]), Covariates.of(covariates)
     X = Panel(
-        Found(
-            Padded(values),
-            np.full(len(rows), shape[2]),
-            None,
-            None,
-            Covariates.of(covariates),
-            levels_of(found),
-        ),
+        Found(Padded(values), lengths, covariates=static, categories=levels_of(found)),
         ids=_read_ids(source, roles["id"]) if roles["id"] else index,
         times=options["times"],
         channel_names=list(columns),
@@ -151,9 +143,8 @@ def _read_channel(source: SourceTable, names: list[Any], categorical: bool | Non
     steps = read(categorical)
     if all(step.levels is None for step in steps):
         return Column(np.array([step.values for step in steps]))
-    if not categorical and any(
-        step.levels is None and not np.isnan(step.values).all() for step in steps
-    ):
+    has_numbers = any(step.levels is None and not np.isnan(step.values).all() for step in steps)
+    if has_numbers and not categorical:
         read(False)  # Raises, as the channel mixes numbers and text.
     cells = np.fromiter([None, *(label for step in steps for label in step.levels or ())], object)
     offsets = 1 + counts_before(np.array([len(step.levels or ()) for step in steps]))[:-1]

@@ -4,11 +4,7 @@ from shortts.panel._chronological import ChronologicalSplit
 from shortts.panel._columns import (
     NUMBER,
     Column,
-    Groups,
     from_cells,
-    group,
-    holds_objects,
-    is_blank,
     is_numeral,
     level_key,
     pick,
@@ -17,6 +13,7 @@ from shortts.panel._columns import (
 from shortts.panel._convert import as_panel, read_series
 from shortts.panel._covariates import Covariates, levels_of
 from shortts.panel._export import Origin, channel_names, make_table
+from shortts.panel._factorize import Groups, group, holds_objects, is_blank, without_dictionary
 from shortts.panel._groups import groups_of, with_groups
 from shortts.panel._headings import (
     have_moved_on,
@@ -27,7 +24,7 @@ from shortts.panel._headings import (
     stem,
 )
 from shortts.panel._missing import is_missing
-from shortts.panel._mixups import numbers_rows, refuse_long_table, time_level
+from shortts.panel._mixups import ROWS_TO_TELL, numbers_rows, refuse_long_table, time_level
 from shortts.panel._pairing import ScoresPairs, check_order, check_pairs, refuse_target_column
 from shortts.panel._panel import Block, Panel, Source
 from shortts.panel._read import Found, as_numbers, column_names, frame_numbers, is_pandas
@@ -37,6 +34,7 @@ from shortts.panel._timing import has_own_times
 
 __all__ = [
     "NUMBER",
+    "ROWS_TO_TELL",
     "Block",
     "ChronologicalSplit",
     "Column",
@@ -91,4 +89,5 @@ __all__ = [
     "time_kind",
     "time_level",
     "with_groups",
+    "without_dictionary",
 ]

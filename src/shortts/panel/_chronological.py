@@ -61,8 +61,7 @@ class ChronologicalSplit(Stored):
                 raise ValueError(
                     f"Fold {fold} of {self.n_splits} has no row wholly inside its "
                     f"{'test' if len(train) else 'training'} block: there are {len(self.starts)} "
-                    "rows. Use fewer splits, shorter windows, a smaller gap or another "
-                    "test_size, or split by groups instead."
+                    "rows. Use fewer splits or a smaller gap."
                 )
 
     def __repr__(self) -> str:
@@ -117,22 +116,17 @@ class ChronologicalSplit(Stored):
 
     def _boundaries(self) -> Array:
         """Where each test block begins, and then where the last ends, on each timeline."""
-        boundaries = np.full(
-            (self.n_splits + 1, self.timelines.max(initial=0) + 1), np.iinfo(np.int64).max
-        )
+        shape = (self.n_splits + 1, self.timelines.max(initial=0) + 1)
+        boundaries = np.full(shape, np.iinfo(np.int64).max)
         shares = 1 - np.arange(self.n_splits, 0, -1) * self.test_size
-        order = np.lexsort((self.starts, self.timelines))
-        for line, starts in enumerate(
-            np.split(self.starts[order], np.cumsum(np.bincount(self.timelines))[:-1])
-        ):
+        in_order = self.starts[np.lexsort((self.starts, self.timelines))]
+        by_timeline = np.split(in_order, np.cumsum(np.bincount(self.timelines))[:-1])
+        for line, starts in enumerate(by_timeline):
             distinct, first = np.unique(starts, return_index=True)
             places = np.searchsorted(first, np.rint(shares * len(starts)))
             if len(distinct) > self.n_splits:  # However many rows share a time, no block is empty.
-                turns = np.arange(self.n_splits)
-                places = (
-                    np.maximum.accumulate(places - turns).clip(0, len(distinct) - self.n_splits)
-                    + turns
-                )
+                folds, n_spare = np.arange(self.n_splits), len(distinct) - self.n_splits
+                places = np.maximum.accumulate(places - folds).clip(0, n_spare) + folds
             boundaries[:-1, line] = np.append(distinct, boundaries[-1, line])[places]
         return boundaries
 
@@ -148,6 +142,5 @@ def split_by_cutoff(cutoffs: Array | None, n_splits: int, gap: Any) -> Chronolog
     waits = np.zeros(len(distinct), np.int64)
     if gap is not None and (gap := read_span(gap, "gap", time_kind(distinct), allow_zero=True)):
         waits = (np.searchsorted(distinct, distinct + gap) - np.arange(len(distinct)) - 1).clip(0)
-    return ChronologicalSplit(
-        starts, starts + 1, 0 * starts, n_splits, 1 / (n_splits + 1), waits[starts]
-    )
+    timelines, test_size = np.zeros_like(starts), 1 / (n_splits + 1)
+    return ChronologicalSplit(starts, starts + 1, timelines, n_splits, test_size, waits[starts])

@@ -1,6 +1,7 @@
 """From a Panel back to tables."""
 
 import importlib.util
+import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from shortts._options import check_choice
 from shortts._typing import Array
 from shortts.panel._columns import Column
-from shortts.panel._storage import ranks
+from shortts.panel._storage import counts_before, ranks
 
 if TYPE_CHECKING:
     from shortts.panel._panel import Panel
@@ -37,7 +38,8 @@ def channel_names(panel: "Panel") -> tuple[str, ...]:
 def to_long(panel: "Panel", library: str | None) -> Any:
     origin, lengths = panel._origin, panel.lengths
     library = _choose_library(library or origin.library)
-    series, steps = np.repeat(np.arange(len(panel)), lengths), ranks(lengths)
+    series = np.repeat(np.arange(len(panel)), lengths)
+    steps = ranks(lengths)
     times = panel._times
     columns = [(name, _column(ids, library)[series]) for name, ids in _id_columns(panel)]
     time = _column(steps if times is None else times.array[times.starts[series] + steps], library)
@@ -58,12 +60,12 @@ def to_long(panel: "Panel", library: str | None) -> Any:
 
 def to_frame(panel: "Panel", *, with_channels: bool) -> Any:
     """A row for each series: a column of arrays for each channel, then the covariates."""
-    library, cuts = _choose_library(panel._origin.library), np.cumsum(panel.lengths).tolist()
+    library = _choose_library(panel._origin.library)
+    bounds = counts_before(panel.lengths).tolist()
+    channels = zip(channel_names(panel), _end_to_end(panel), strict=True) if with_channels else ()
     columns = []
-    for name, channel in zip(
-        channel_names(panel), _end_to_end(panel) if with_channels else (), strict=False
-    ):
-        cells: Any = [channel[start:stop] for start, stop in zip([0, *cuts], cuts, strict=False)]
+    for name, channel in channels:
+        cells: Any = [channel[start:stop] for start, stop in itertools.pairwise(bounds)]
         for row in np.flatnonzero(panel.lengths == 0):  # Alone, no steps would be an empty X.
             cells[row] = np.full(1, None if channel.dtype == object else np.nan)
         if library == "pandas":
@@ -71,7 +73,7 @@ def to_frame(panel: "Panel", *, with_channels: bool) -> Any:
         elif channel.dtype == object:
             cells = [cell.tolist() for cell in cells]
         columns.append((name, nw.new_series("", cells, backend=library)))
-    for name, column in panel._covariates.columns().items() if panel._covariates else ():
+    for name, column in panel._covariate_columns().items():
         columns.append((name, _column(_decoded(column), library)))
     frame = _frame(columns, library).to_native()
     if library == "pandas" and panel.ids is not None:

@@ -18,7 +18,8 @@ class GroupedTable(np.ndarray):
         return array[()] if return_scalar else array.view(np.ndarray)
 
     def __getitem__(self, key: Any) -> Any:
-        found, rows = self.view(np.ndarray)[key], key[0] if isinstance(key, tuple) and key else key
+        found = self.view(np.ndarray)[key]
+        rows = key[0] if isinstance(key, tuple) and key else key
         if self.groups is None or np.ndim(found) != self.ndim or np.ndim(rows) > 1 or rows is None:
             return found
         return with_groups(found, self.groups[rows])

@@ -18,19 +18,16 @@ from shortts.panel._headings import (
 from shortts.panel._storage import ranks
 
 LONG_TABLE_REMEDY = "For a long table, with a row for each id and time, use shortts.from_long."
-# Fewer rows may count up by chance.
-_ROWS_TO_TELL = 20
+# In fewer rows, a column may count up, stand still or equal another by chance.
+ROWS_TO_TELL = 20
 
 
 def _codes(values: Array) -> Array | None:
     """A number for each distinct value, if they are text or whole numbers, as ids are."""
     if values.dtype.kind in "OUS":
         if not all(isinstance(value, str | Integral) for value in values):
-            return (
-                _codes(values.astype(np.float64))
-                if all(isinstance(x, Real) for x in values)
-                else None
-            )
+            are_numbers = all(isinstance(value, Real) for value in values)
+            return _codes(values.astype(np.float64)) if are_numbers else None
         values = values.astype(str)
     elif values.dtype.kind not in "fiu" or not np.array_equal(values, np.round(values)):
         return None
@@ -40,12 +37,9 @@ def _codes(values: Array) -> Array | None:
 def numbers_rows(name: Any, values: Array) -> bool:
     """Whether a column tells the rows apart. If it just counts them, it needs no telling name."""
     if not names_rows(name):
-        is_count = (
-            len(values) >= _ROWS_TO_TELL
-            and values.dtype.kind in "fiu"
-            and values[1] == values[0] + 1
-        )
-        return bool(is_count and values[0] in (0, 1) and (np.diff(values) == 1).all())
+        if len(values) < ROWS_TO_TELL or values.dtype.kind not in "fiu":
+            return False
+        return values[:2].tolist() in ([0, 1], [1, 2]) and bool((np.diff(values) == 1).all())
     codes = _codes(values)
     return codes is not None and 1 < len(values) == codes.max() + 1
 
@@ -67,13 +61,14 @@ def refuse_long_table(columns: list[Any], cells: Array, remedy: str) -> None:
 def refuse_other_than_steps(frame: Any, columns: list[Any], cells: Array) -> None:
     refuse_long_table(columns, cells, f"Each row of X must be one series. {LONG_TABLE_REMEDY}")
     id = id_and_time(tuple(columns))[0]
-    for j in () if not cells.size else (0,) if id is None else (columns.index(id),):
-        if numbers_rows(columns[j], cells[:, j]) and stem(columns[j]) != stem(columns[j - 1]):
-            raise ValueError(
-                f"Column {columns[j]!r} has another whole number or name in each row, as an id or "
-                "a row number does, but every column of X is read as a step. Drop it or make it "
-                "the index."
-            )
+    j = 0 if id is None else columns.index(id)
+    is_id = cells.size and numbers_rows(columns[j], cells[:, j])
+    if is_id and stem(columns[j]) != stem(columns[j - 1]):
+        raise ValueError(
+            f"Column {columns[j]!r} has another whole number or name in each row, as an id or a "
+            "row number does, but every column of X is read as a step. Drop it or make it the "
+            "index."
+        )
     refuse_sorted_as_text(tuple(columns))
     if getattr(getattr(frame, "index", None), "nlevels", 1) > 1:
         _refuse_long_index(frame.index, columns)
@@ -99,14 +94,13 @@ def counts_within_ids(index: Any) -> bool:
 
 
 def _refuse_long_index(index: Any, columns: list[Any]) -> None:
-    level, are_numbered = time_level(index), columns == list(range(len(columns)))
+    level = time_level(index)
+    are_numbered = columns == list(range(len(columns)))
     if level is None and not are_numbered and counts_within_ids(index):
         level = index.nlevels - 1
-    if (
-        level is not None
-        and (are_numbered or not name_steps(columns))
-        and not index.droplevel(level).is_unique
-    ):
+    if level is None or (name_steps(columns) and not are_numbered):
+        return
+    if not index.droplevel(level).is_unique:
         raise ValueError(
             f"X is indexed by {list(index.names)}, with several times for each id, but each row "
             f"of X must be one series. {LONG_TABLE_REMEDY} If the columns are steps, pass "

@@ -9,16 +9,16 @@ import numpy as np
 
 from shortts._typing import Array
 from shortts.panel._missing import is_missing
+from shortts.panel._mixups import ROWS_TO_TELL
 from shortts.panel._read import column_names, is_pandas
-
-_ROWS_TO_TELL = 20
 
 
 def check_order(ids: Any, id_columns: tuple[Any, ...], values: Any, name: str) -> None:
     """Values pair with series by position. If they are indexed by id, the two must agree."""
     if ids is None or not is_pandas(values) or len(values) != len(ids):
         return
-    index, id_names = values.index, tuple(getattr(ids, "names", id_columns))
+    index = values.index
+    id_names = tuple(getattr(ids, "names", id_columns))
     # Unnamed numbers are row numbers, even where ids are numbers too.
     is_named = None not in index.names and tuple(index.names) == id_names
     if not is_named and (index.dtype.kind in "iuf" or index.nlevels > 1):
@@ -56,40 +56,29 @@ def check_pairs(X: Any, **given: Any) -> None:
 
 def refuse_target_column(X: Any, y: Any) -> None:
     """Refuse a frame that still holds y, for those that read all its columns."""
-    if (
-        y is None
-        or not (columns := column_names(X))
-        or np.ndim(y) not in (1, 2)
-        or len(y) != len(X)
-    ):
+    columns = None if y is None else column_names(X)
+    if not columns or np.ndim(y) not in (1, 2) or len(y) != len(X):
         return
     if isinstance(y, np.ndarray) and y.dtype.names:  # An event and its time.
         y = np.column_stack([y[name] for name in y.dtype.names])
-    targets, names = (
-        np.asarray(y).reshape(len(y), -1),
-        column_names(y) or [getattr(y, "name", None)],
-    )
+    targets = np.asarray(y).reshape(len(y), -1)
+    names = column_names(y) or [getattr(y, "name", None)]
     frame = None if is_pandas(X) else nw.from_native(X, eager_only=True)
     first = X.iloc[0].tolist() if frame is None else frame.row(0)
     for target, (j, cell) in itertools.product(targets.T, enumerate(first)):
-        if isinstance(cell, Real | str) and cell == target[0]:
-            values = np.asarray(X.iloc[:, j] if frame is None else frame[:, j].to_numpy())
-            # In few rows, a column may agree with y by chance.
-            is_telling = (
-                (isinstance(columns[j], str) and columns[j] in names)
-                or len(y) >= _ROWS_TO_TELL
-                or (isinstance(cell, float) and cell % 1 > 0)
+        if not (isinstance(cell, Real | str) and cell == target[0]):
+            continue
+        is_namesake = isinstance(columns[j], str) and columns[j] in names
+        is_fraction = isinstance(cell, float) and cell % 1 > 0
+        if len(y) < ROWS_TO_TELL and not (is_namesake or is_fraction):
+            continue
+        values = np.asarray(X.iloc[:, j] if frame is None else frame[:, j].to_numpy())
+        is_copy = not is_missing(values).any() and (values == target).all()
+        if is_copy and (target != target[0]).any():
+            raise ValueError(
+                f"The target {columns[j]!r} is also a column of X, which would hand the model its "
+                "answer. Drop that column."
             )
-            if (
-                is_telling
-                and not is_missing(values).any()
-                and (values == target).all()
-                and (target != target[0]).any()
-            ):
-                raise ValueError(
-                    f"The target {columns[j]!r} is also a column of X, which would hand the model "
-                    "its answer. Drop that column."
-                )
 
 
 class ScoresPairs:

@@ -13,6 +13,7 @@ from shortts._runtime.pickling import Stored
 from shortts._typing import Array, SeriesLike
 from shortts.panel import _export
 from shortts.panel._chronological import ChronologicalSplit, split_by_cutoff
+from shortts.panel._columns import Column
 from shortts.panel._covariates import Covariates
 from shortts.panel._pairing import check_order, recurring
 from shortts.panel._read import read
@@ -146,6 +147,9 @@ class Panel(Stored):
         copy.__dict__.update(vars(self), **{f"_{name}": value for name, value in changes.items()})
         return copy
 
+    def _covariate_columns(self) -> dict[Any, Column]:
+        return self._covariates.columns() if self._covariates else {}
+
     def _label(self, ids: Any, times: Any, channel_names: Sequence[Any] | None) -> None:
         if ids is not None:
             # A pandas index stays one, to keep its name and levels.
@@ -178,17 +182,17 @@ class Panel(Stored):
         overlap = isinstance(storage, Packed) and self._lengths.sum() > storage.n_steps
         if (overlap or isinstance(storage, Sparse)) and not np.isinf(storage.array).any():
             # By blocks, a long history would be walked once for each of its cutoffs.
-            ends = np.maximum.accumulate(
-                np.append(True, storage.observed()) * np.arange(storage.n_steps + 1)
-            )
+            is_end = np.append(True, storage.observed())
+            ends = np.maximum.accumulate(np.where(is_end, np.arange(len(is_end)), 0))
             self._lengths = np.maximum(ends[storage.starts + self._lengths] - storage.starts, 0)
             self._has_gaps = True
             return
         for rows in self._row_blocks(0, len(self)):
-            if isinstance(self._storage, Padded) and _all_finite(self._storage.array[rows]):
+            if isinstance(storage, Padded) and _all_finite(storage.array[rows]):
                 continue
             lengths = self._lengths[rows]
-            values, conditions = self._storage.block(rows, lengths), np.empty(len(lengths), np.int8)
+            values = storage.block(rows, lengths)
+            conditions = np.empty(len(lengths), np.int8)
             dispatch.call(gaps.measure, values, out=(lengths, conditions))
             worst = conditions.argmax()
             if conditions[worst] == gaps.HAS_INFINITY:
@@ -242,15 +246,11 @@ class Panel(Stored):
     @property
     def extents(self) -> Array:
         """The steps of each series, with the empty ones up to its cutoff or the end of its grid."""
-        times = self._times
-        if (
-            self._extents is None
-            and times
-            and times.is_shared
-            and isinstance(self._storage, Padded)
-        ):
-            return np.full(len(self), min(len(times.array), self.shape[2]))
-        return self.lengths if self._extents is None else self._extents
+        if self._extents is not None:
+            return self._extents
+        if self._times and self._times.is_shared and isinstance(self._storage, Padded):
+            return np.full(len(self), min(len(self._times.array), self.shape[2]))
+        return self.lengths
 
     @property
     def groups(self) -> Array | None:
@@ -358,7 +358,7 @@ class Panel(Stored):
         if keep_times:
             return result
         origin = self._origin._replace(time_zone=None, time_order=(), period=None)
-        return result._with(times=None, cutoffs=None, extents=None, origin=origin)
+        return result._with(times=None, cutoffs=None, origin=origin)
 
     def describe(self, row: int) -> str:
         """Name one series, as error messages do.
@@ -474,13 +474,16 @@ class Panel(Stored):
 
     def __repr__(self) -> str:
         shortest, longest = (self._lengths.min(), self._lengths.max()) if len(self) else (0, 0)
-        channels = f"{self.n_channels} channel{'s' * (self.n_channels != 1)}"
-        steps = f"{shortest} to {longest}" if shortest < longest else longest
-        parts = [f"{len(self)} series", channels, f"{steps} step{'s' * int(longest != 1)}"]
+        steps = f"{shortest} to " if shortest < longest else ""
+        steps += _counted(longest, "step")
+        parts = [f"{len(self)} series", _counted(self.n_channels, "channel"), steps]
         if self._covariates:
-            count = len(self._covariates.names)
-            parts.append(f"{count} covariate{'s' * (count != 1)}")
+            parts.append(_counted(len(self._covariates.names), "covariate"))
         return f"Panel({', '.join(parts)})"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _all_finite(values: Array) -> bool:

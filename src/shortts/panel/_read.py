@@ -213,7 +213,8 @@ def _read_frame(frame: Any, columns: list[Any]) -> Found:
 
 def _read_nested(frame: Any, cells: Array, columns: list[Any]) -> Found:
     """A frame in which each column of arrays is a channel, and any other a covariate."""
-    is_series, covariates, categories = np.array(list(map(np.ndim, cells[0])), bool), None, {}
+    is_series = np.array(list(map(np.ndim, cells[0])), bool)
+    covariates, categories = None, {}
     if not is_series.all():
         table = nw.from_native(frame, eager_only=True)
         covariates = Covariates.read(table[:, np.flatnonzero(~is_series).tolist()].to_native())

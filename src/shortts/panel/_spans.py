@@ -20,14 +20,13 @@ _UNITS = {
     "us": ("us",),
 }
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words}
+_KINDS = {"M": "dates", "m": "durations", "O": "labels", "U": "labels"}
 _SPAN = re.compile(r"\s*(\d+\.?\d*)\s*([a-zA-Z]+)\s*")
 _MICROSECOND = np.timedelta64(1, "us")
 
 
 def time_kind(times: Array) -> str:
-    return {"M": "dates", "m": "durations", "O": "labels", "U": "labels"}.get(
-        times.dtype.kind, "numbers"
-    )
+    return _KINDS.get(times.dtype.kind, "numbers")
 
 
 def read_span(span: Any, name: str, kind: str, *, allow_zero: bool = False) -> Any:

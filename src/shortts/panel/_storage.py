@@ -132,7 +132,8 @@ class Sparse(_Ragged):
         return Packed(values, self.starts)
 
     def channel(self, c: int) -> tuple[Array | slice, Array]:
-        return self.steps[own := self.channels == c], self.array[own]
+        own = self.channels == c
+        return self.steps[own], self.array[own]
 
     def observed(self) -> Array:
         found = np.zeros(self.n_steps, bool)
@@ -171,7 +172,8 @@ class OneHot:
         return OneHot(self.inner.take(rows), self.sources, self.codes)
 
     def block(self, rows: slice, lengths: Array) -> Array:
-        values, codes = self.inner.block(rows, lengths).take(self.sources, 1), self.codes[:, None]
+        values = self.inner.block(rows, lengths).take(self.sources, 1)
+        codes = self.codes[:, None]
         return np.where(np.isnan(values) | np.isnan(codes), values, values == codes)
 
 
@@ -189,7 +191,6 @@ def counts_before(counts: Array) -> Array:
 
 def covered(starts: Array, lengths: Array, size: int) -> Array:
     """Whether each of `size` places lies in any of these ranges."""
-    changes = np.bincount(starts, minlength=size + 1) - np.bincount(
-        starts + lengths, minlength=size + 1
-    )
-    return np.cumsum(changes[:size]) > 0
+    opened = np.bincount(starts, minlength=size + 1)
+    closed = np.bincount(starts + lengths, minlength=size + 1)
+    return np.cumsum((opened - closed)[:size]) > 0

@@ -52,9 +52,8 @@ def has_own_times(panel: "Panel") -> bool:
     counts = np.minimum(panel.lengths[rows] - 1, _SAMPLED)
     steps = np.repeat(times.starts[rows], counts) + ranks(counts)
     gaps = in_days(times.array[steps + 1] - times.array[steps])
-    # Months differ in length by a tenth.
-    return bool(
-        len(gaps)
-        and gaps.min() >= 0
-        and np.mean(abs(gaps - np.median(gaps)) > 0.11 * np.median(gaps)) > 0.02
-    )
+    if not (len(gaps) and gaps.min() >= 0):
+        return False
+    usual = np.median(gaps)
+    is_uneven = abs(gaps - usual) > 0.11 * usual  # Months differ in length by a tenth.
+    return bool(is_uneven.mean() > 0.02)

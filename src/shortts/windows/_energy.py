@@ -78,10 +78,8 @@ def weighted_sums(points: Array, tiles: Array, weights: Array, n_jobs: int | Non
 def mean_distances(points: Array, tiles: Array, n_jobs: int | None) -> Array:
     """For each of `points`, its mean distance to all of them. `tiles` holds them too."""
     ones, starts = unit_weights(len(points)), range(0, len(points), _BAND_ROWS)
-    forward, backward = (
-        np.empty(len(points)),
-        np.zeros((min(_BANDS_AT_ONCE, len(starts)), len(ones))),
-    )
+    forward = np.empty(len(points))
+    backward = np.zeros((min(_BANDS_AT_ONCE, len(starts)), len(ones)))
 
     def work(starts: range, bands: slice) -> None:
         for start, back in zip(starts[bands], backward[bands], strict=True):

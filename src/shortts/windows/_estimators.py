@@ -64,7 +64,8 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         length, self.stride_ = check_length_and_stride(self.length, self.stride)
         panel, y = self._read_training(X, y), self._read_target(y)
         check_pairs(panel, sample_weight=sample_weight)
-        estimator, weights = clone(self.estimator), self._read_weights(y, sample_weight)
+        estimator = clone(self.estimator)
+        weights = self._read_weights(y, sample_weight)
         if weights is not None:
             panel, y, weights = panel[weights > 0], y[weights > 0], weights[weights > 0]
         self._choose_window_format(estimator)
@@ -87,9 +88,8 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         options = weight_option(estimator, None if weights is None else weights.repeat(counts))
         owners = np.repeat(np.arange(len(panel)), counts)
         groups = owners if panel.groups is None else panel.groups[owners]
-        self.estimator_ = estimator.fit(
-            self._shaped(windows, panel, owners, groups), y[owners], **options
-        )
+        windows = self._shaped(windows, panel, owners, groups)
+        self.estimator_ = estimator.fit(windows, y[owners], **options)
         self._remember_input(given)
         return self
 
@@ -149,16 +149,12 @@ class _Windowed(MetaEstimatorMixin, SeriesPredictor):
         means = []
         for block in panel.blocks():
             views, rows, starts = self._locate(block)
-            batches = (slice(first, first + batch) for first in range(0, len(rows), batch))
-            windows = (
-                self._shaped(
-                    views[rows[part], :, starts[part]], panel, block.rows.start + rows[part]
-                )
-                for part in batches
-            )
-            scores = np.concatenate(
-                [predict(self.estimator_, some) for some in windows], dtype=float
-            )
+            parts = []
+            for first in range(0, len(rows), batch):
+                part = slice(first, first + batch)
+                windows, owners = views[rows[part], :, starts[part]], block.rows.start + rows[part]
+                parts.append(predict(self.estimator_, self._shaped(windows, panel, owners)))
+            scores = np.concatenate(parts, dtype=float)
             counts = np.bincount(rows)
             means.append((np.add.reduceat(scores, np.cumsum(counts) - counts).T / counts).T)
         return np.concatenate(means)
@@ -249,7 +245,8 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
     def _read_weights(self, y: Array, sample_weight: Any) -> Array | None:
         if self.class_weight is None:
             return super()._read_weights(y, sample_weight)
-        weights, (classes, labels) = read_weights(sample_weight, len(y)), encode_classes(y)
+        weights = read_weights(sample_weight, len(y))
+        classes, labels = encode_classes(y)
         return weights * class_weights(self.class_weight, classes, labels, weights)[labels]
 
     @property
@@ -310,9 +307,8 @@ class WindowedClassifier(ScoresPairs, ClassifierMixin, _Windowed):
             The class with the highest mean probability or score.
         """
         scores = self.decision_function(X) if self._pools_scores() else self.predict_proba(X)
-        return self.classes_[
-            scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
-        ]
+        best = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        return self.classes_[best]
 
 
 def _probabilities(classifier: Any, windows: Array) -> Array:

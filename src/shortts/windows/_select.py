@@ -104,9 +104,8 @@ def _variables(Z: Any, shape: tuple[int, ...]) -> Array:
     """The variable of each column: the second axis of three, or the name that Windower gave."""
     if len(shape) > 2:
         return np.arange(shape[1]).repeat(math.prod(shape[2:]))
-    names = [
-        re.sub(r"__t\d+$", "", str(name)) for name in column_names(Z) or range(math.prod(shape[1:]))
-    ]
+    columns = column_names(Z) or range(math.prod(shape[1:]))
+    names = [re.sub(r"__t\d+$", "", str(column)) for column in columns]
     return np.unique(names, return_inverse=True)[1]
 
 
@@ -124,8 +123,8 @@ def _standardize(points: Array, variables: Array) -> None:
 def _twin(points: Array, n: int) -> Array:
     # Where n does not divide the rows, neighbourhoods differ in size by one.
     counts = len(points) - np.arange(n + 1) * len(points) // n
-    tiles, rows, chosen = to_tiles(points), np.arange(len(points)), np.empty(n, np.int64)
-    place = np.empty(1, np.int64)
+    tiles, rows = to_tiles(points), np.arange(len(points))
+    chosen, place = np.empty(n, np.int64), np.empty(1, np.int64)
     from_centre = np.zeros(len(tiles) * TILE)
     centre = points.mean(axis=0, keepdims=True)
     dispatch.call(energy.add_distances, centre, 0, tiles, 1.0, out=from_centre)

@@ -62,10 +62,13 @@ class Windows(Stored):
         return len(self.starts)
 
     def __repr__(self) -> str:
-        parts = [f"X of shape {self.X.shape}"] + ["labelled"] * (self.y is not None)
+        parts = [f"X of shape {self.X.shape}"]
+        if self.y is not None:
+            parts.append("labelled")
         if self.empty_groups:
-            named = [*map(repr, self.empty_groups[:5]), *["..."] * (len(self.empty_groups) > 5)]
-            parts.append(f"no window from groups [{', '.join(named)}]")
+            named = ", ".join(map(repr, self.empty_groups[:5]))
+            more = ", ..." if len(self.empty_groups) > 5 else ""
+            parts.append(f"no window from groups [{named}{more}]")
         return f"Windows({', '.join(parts)})"
 
     def chronological_split(
@@ -124,16 +127,18 @@ class Windows(Stored):
             starts, stops, gap = self.starts, self.stops, check_integer("gap", gap, 0)
         else:
             clock = np.union1d(self.start_times, self.end_times)
-            starts, stops = (
-                np.searchsorted(clock, self.start_times),
-                np.searchsorted(clock, self.end_times, "right"),
-            )
+            starts = np.searchsorted(clock, self.start_times)
+            stops = np.searchsorted(clock, self.end_times, "right")
             if isinstance(gap, Integral):
                 gap = check_integer("gap", gap, 0) * self._step(clock)
             else:
                 gap = read_span(gap, "gap", time_kind(clock), allow_zero=True)
             gap = np.searchsorted(clock, self.end_times + gap, "right") - stops
-        return ChronologicalSplit(starts, stops, timelines, n_splits, share, gap)
+        try:
+            return ChronologicalSplit(starts, stops, timelines, n_splits, share, gap)
+        except ValueError as error:
+            remedy = "Or use shorter windows or another test_size, or split by groups instead."
+            raise ValueError(f"{error} {remedy}") from None
 
     def _step(self, clock: Array) -> Any:
         """The usual time from one step to the next."""

@@ -95,9 +95,8 @@ def majority_steps(y: Array, starts: Array, length: int) -> Array:
         )
     codes, labels = np.full(len(y), -1), y[~missing]
     edges = _edges(labels)
-    codes[~missing] = np.repeat(
-        np.unique(labels[edges[:-1]], return_inverse=True)[1], np.diff(edges)
-    )
+    run_codes = np.unique(labels[edges[:-1]], return_inverse=True)[1]
+    codes[~missing] = np.repeat(run_codes, np.diff(edges))
     winners = starts + length - 1
     # Most windows lie within one label's run, and need no vote.
     mixed = np.flatnonzero(counts_in_windows(codes[1:] != codes[:-1], starts, length - 1))

@@ -38,10 +38,12 @@ def read_timeline(X: Any, n_steps: int, groups: Any, times: Any, span_holes: boo
     if times is None:
         return Timeline(None, groups, edges)
     times, local = _read_times(times, n_steps)
-    gaps, is_inside = in_days(np.diff(times)), np.ones(n_steps + 1, bool)
+    gaps = in_days(np.diff(times))
+    is_inside = np.ones(n_steps + 1, bool)
     is_inside[edges] = False
     is_inside = is_inside[1:-1]
-    for step in np.flatnonzero(~(gaps > 0) & is_inside)[:1] + 1:
+    if (stalls := ~(gaps > 0) & is_inside).any():
+        step = stalls.argmax() + 1
         fault = "repeats a time" if gaps[step - 1] == 0 else "goes back in time"
         raise ValueError(
             f"Windower's X {fault} at step {step}, from {times[step - 1]} to {times[step]}. Sort "

@@ -205,12 +205,12 @@ class Windower(_CutsWindows, _WrapsOutput):
         length, stride, _ = self._options()
         if not is_pandas(X):
             return range(0, n_steps - length + 1, stride)
-        return _steps.window_starts(
-            read_timeline(X, n_steps, None, None, self.span_holes), length, stride
-        )
+        timeline = read_timeline(X, n_steps, None, None, self.span_holes)
+        return _steps.window_starts(timeline, length, stride)
 
     def _windows(self, X: Any, recording: Array) -> Any:
-        (length, _, flatten), starts = self._options(), self._starts(X, len(recording))
+        length, _, flatten = self._options()
+        starts = self._starts(X, len(recording))
         windows = take_windows(recording, starts, length, flatten)
         if not flatten:
             return windows
@@ -236,11 +236,9 @@ class Windower(_CutsWindows, _WrapsOutput):
         """
         n_steps = check_integer("The steps", X, 0) if isinstance(X, Integral) else len(X)
         starts = self._starts(X, n_steps)
-        return (
-            np.arange(starts.start, starts.stop, starts.step)
-            if isinstance(starts, range)
-            else starts
-        )
+        if isinstance(starts, range):
+            return np.arange(starts.start, starts.stop, starts.step)
+        return starts
 
     def cut(
         self,
@@ -306,7 +304,8 @@ class Windower(_CutsWindows, _WrapsOutput):
         )
 
         timeline = read_timeline(X, n_steps, groups, times, self.span_holes)
-        (times, groups, edges), starts = timeline, _steps.window_starts(timeline, span, stride)
+        times, groups, edges = timeline
+        starts = _steps.window_starts(timeline, span, stride)
         if invalid is not None:
             touches = _steps.counts_in_windows(invalid, starts, length) > 0
             starts = starts[~(touches | invalid[starts + span - 1])]
@@ -319,7 +318,8 @@ class Windower(_CutsWindows, _WrapsOutput):
             empty_groups = _steps.groups_without(starts, groups, edges)
             groups = groups[starts]
         windows = take_windows(recording, starts, length, flatten)
-        windows, stops = with_groups(windows, _steps.blocks_of_time(starts, span)), starts + span
+        windows = with_groups(windows, _steps.blocks_of_time(starts, span))
+        stops = starts + span
         ends = () if times is None else (times[starts], times[stops - 1])
         return Windows(windows, y, starts, stops, groups, empty_groups, recording.shape[1], *ends)
 
@@ -339,9 +339,8 @@ class Windower(_CutsWindows, _WrapsOutput):
         """
         length, _, _ = self._options()
         windows = read_numbers(X, "Windower's output")
-        n_variables = getattr(
-            self, "n_features_in_", np.prod(windows.shape[1:], dtype=int) // length
-        )
+        n_values = np.prod(windows.shape[1:], dtype=int)
+        n_variables = getattr(self, "n_features_in_", n_values // length)
         if windows.shape[1:] not in ((n_variables * length,), (n_variables, length)):
             raise ValueError(
                 f"X has shape {windows.shape}, so its rows are not this Windower's windows of "
