@@ -158,3 +158,9 @@ def test_arrow_and_polars_columns_of_any_numeric_types_keep_their_values(seed):
     table = pa.concat_tables([pa.table(columns)[:1], pa.table(columns)[1:]])
     for frame in (table, pl.DataFrame(table)):
         assert_array_equal(st.as_panel(frame).values[:, 0], expected)
+
+
+def test_a_split_by_cutoff_advises_only_options_that_it_has():
+    X = st.Panel([[1], [2], [3]], times=[0], cutoffs=[10, 20, 30])
+    with pytest.raises(ValueError, match=r"3 rows\. Use fewer splits or a smaller gap\.$"):
+        X.chronological_split(2, gap=100)

@@ -19,6 +19,8 @@ from shortts.panel import (
     from_cells,
     in_days,
     is_numeral,
+    lookalikes,
+    plain_spelling,
     read_column,
 )
 
@@ -63,7 +65,10 @@ def variable_values(
     seen = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(groups.codes))]
     found = list(map(str, source.column(variable)[groups.first_rows[seen]].to_list()))
     names = found if wanted is None else list(map(str, listed(wanted)))
-    _refuse_misspelt(found, names, variable)
+    if wanted is None:
+        _refuse_lookalikes(found, variable)
+    else:
+        _refuse_misspelt(found, names, variable)
     place_of = {name: c for c, name in enumerate(names)}
     places = np.full(len(first_rows), -1, np.int32)
     places[seen] = [place_of.get(name, -1) for name in found]
@@ -104,10 +109,19 @@ def _one_variable(
     return from_cells(np.fromiter(cells, object), codes, name, kind)
 
 
+def _refuse_lookalikes(found: list[str], column: Any) -> None:
+    if pair := lookalikes(found):
+        raise ValueError(
+            f"Column {column!r} has both {pair[0]!r} and {pair[1]!r}, which would be two channels "
+            "that differ only in case, spaces, a period or Unicode form. Spell them alike or, if "
+            "both are meant, list the variables in channels=."
+        )
+
+
 def _refuse_misspelt(found: list[str], names: list[str], column: Any) -> None:
-    lacking = {name.strip().casefold(): name for name in set(names) - set(found)}
+    lacking = {plain_spelling(name): name for name in set(names) - set(found)}
     for name in set(found) - set(names):
-        if meant := lacking.get(name.strip().casefold()):
+        if meant := lacking.get(plain_spelling(name)):
             raise ValueError(
                 f"Column {column!r} has {name!r}, but channels has {meant!r}. Spell them alike."
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from shortts._typing import Array
 from shortts.io._table import SourceTable
+from shortts.io._times import is_iso_day
 from shortts.panel import (
     NUMBER,
     Column,
@@ -89,11 +90,11 @@ def read_covariate(
     """The column at `rows`, where -1 is a gap. A date becomes the days from it to the cutoff."""
     column, found = source.column(name), np.full(len(rows), np.nan)
     known = rows[rows >= 0]
-    if isinstance(column.dtype, nw.Datetime | nw.Date) and not categorical:
+    if not categorical and _holds_dates(column, known):
         if cutoffs is None or cutoffs.dtype.kind != "M":
             raise ValueError(
                 f"The covariate {name!r} holds dates, but the series have none to count from. "
-                "Convert it to a number, such as an age."
+                "Convert it to a number, such as an age, or list it in categorical=."
             )
         has_date = rows >= 0
         has_date[has_date] = ~is_blank(column)[known]
@@ -102,3 +103,11 @@ def read_covariate(
         return Column(np.where(found >= 0, found, np.nan))  # What is yet to come is unknown.
     found[rows >= 0], levels = read_column(column, name, categorical, known)
     return Column(found, levels)
+
+
+def _holds_dates(column: nw.Series[Any], rows: Array) -> bool:
+    """Dates that a CSV reader left as text count too, and must not pass for categories."""
+    if column.dtype not in (nw.String, nw.Object):
+        return isinstance(column.dtype, nw.Datetime | nw.Date)
+    texts = (cell.strip() for cell in column[rows].to_list() if isinstance(cell, str))
+    return is_iso_day(next(filter(None, texts), ""))

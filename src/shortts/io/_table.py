@@ -2,6 +2,7 @@
 
 import decimal
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 from shortts._typing import Array
 from shortts.io._times import Times, UnreadableTimeError, as_ticks, read_objects
 from shortts.panel import NUMBER, Groups, group, holds_objects, is_blank, without_dictionary
+
+# What pandas and polars call a column whose heading is empty.
+_UNTITLED = re.compile(r"|unnamed: \d+")
 
 
 def listed(columns: Any) -> list[Any]:
@@ -67,11 +71,18 @@ class SourceTable:
             )
 
     def unknown_column(self, role: str, name: Any) -> str:
-        columns = self.frame.columns
-        spellings = {str(column).lower(): column for column in columns}
-        close = difflib.get_close_matches(str(name).lower(), spellings, n=1)
-        hint = f"Did you mean {spellings[close[0]]!r}?" if close else f"It has {columns[:20]}."
-        return f"{role} names the column {name!r}, which the {self.name} lacks. {hint}"
+        problem = f"{role} names the column {name!r}, which the {self.name} lacks."
+        spellings = {str(column).lower(): column for column in self.columns}
+        if len(self.columns) == 1 and (mark := re.search(r"[,;\t|]", str(self.columns[0]))):
+            return (
+                f"{problem} Its only column is {self.columns[0]!r:.80}. Read the file with "
+                f"{mark[0]!r} as the separator."
+            )
+        if close := difflib.get_close_matches(str(name).lower(), spellings, n=1):
+            return f"{problem} Did you mean {spellings[close[0]]!r}?"
+        is_untitled = any(_UNTITLED.fullmatch(column) for column in list(spellings)[1:])
+        hint = " If the file has lines above its header, skip them." if is_untitled else ""
+        return f"{problem} It has {self.columns[:20]}.{hint}"
 
     def only(self, rows: Array) -> "SourceTable":
         return SourceTable(self.frame[rows].to_native(), {}, self.name)

@@ -12,7 +12,7 @@ import numpy as np
 from shortts._typing import Array
 from shortts.panel import time_kind
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].+)?)?")
+_ISO_DATE = re.compile(r"\d{4}(-\d\d|([-/])\d\d\2\d\d([T ].+)?)")
 _MONTH_LENGTH = len("2024-01")
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
@@ -47,14 +47,19 @@ def _from_objects(times: Sequence[Any]) -> tuple[Array, str | None]:
     return np.fromiter(times, object), None  # Times of day, say, sort as they are.
 
 
+def is_iso_day(text: str) -> bool:
+    """Whether the text is a date down to the day, or a timestamp."""
+    return len(text) > _MONTH_LENGTH and bool(_ISO_DATE.fullmatch(text))
+
+
 def parse_iso(texts: Sequence[str]) -> tuple[Array, str | None]:
-    """Read ISO 8601 dates and times, the one spelling that has a single meaning."""
+    """Read ISO 8601 dates and times, also with slashes: only these have a single meaning."""
     moments = []
     for index, text in enumerate(re.sub(" UTC$", "Z", text.strip()) for text in texts):
         try:
             if not _ISO_DATE.fullmatch(text):
                 raise ValueError
-            date = f"{text}-01" if len(text) == _MONTH_LENGTH else text
+            date = f"{text}-01" if len(text) == _MONTH_LENGTH else text.replace("/", "-", 2)
             moments.append(datetime.datetime.fromisoformat(date))
         except ValueError:
             raise UnreadableTimeError(

@@ -7,7 +7,9 @@ from shortts.panel._columns import (
     from_cells,
     is_numeral,
     level_key,
+    lookalikes,
     pick,
+    plain_spelling,
     read_column,
 )
 from shortts.panel._convert import as_panel, read_series
@@ -72,10 +74,12 @@ __all__ = [
     "is_pandas",
     "level_key",
     "levels_of",
+    "lookalikes",
     "make_table",
     "names_rows",
     "numbers_rows",
     "pick",
+    "plain_spelling",
     "ranks",
     "read_column",
     "read_series",

@@ -4,6 +4,9 @@ import datetime
 import decimal
 import numbers
 import re
+import unicodedata
+import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -66,6 +69,12 @@ def from_cells(cells: Array, codes: Array, name: Any, categorical: bool | None) 
         _refuse_as_categories(labels, name, categorical is None)
     keys = list(map(level_key, labels))
     level_of = dict(sorted(zip(keys, labels, strict=True), key=lambda pair: pair[0]))
+    if categorical is None and (pair := lookalikes(level_of)):
+        warnings.warn(
+            f"Column {name!r} has both {pair[0]!r} and {pair[1]!r}, which are read as two "
+            "categories. Spell them alike or, if they do differ, list the column in categorical=.",
+            stacklevel=2,
+        )
     place_of = {key: place for place, key in enumerate(level_of)}
     found[used] = [place_of[key] for key in keys]
     return Column(found[codes], tuple(level_of.values()))
@@ -74,7 +83,21 @@ def from_cells(cells: Array, codes: Array, name: Any, categorical: bool | None) 
 def level_key(label: Any) -> str:
     """What tells levels apart: 3, 3.0 and "3" are one, however a file was read."""
     is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
-    return str(int(label) if is_whole else label).strip()
+    return unicodedata.normalize("NFC", str(int(label) if is_whole else label).strip())
+
+
+def plain_spelling(text: str) -> str:
+    """The text without its case, Unicode form, surrounding spaces and final period."""
+    return unicodedata.normalize("NFKC", text).strip().removesuffix(".").casefold()
+
+
+def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
+    """The first two texts that have one `plain_spelling`, if there are any."""
+    first_of: dict[str, str] = {}
+    for text in texts:
+        if (first := first_of.setdefault(plain_spelling(text), text)) != text:
+            return first, text
+    return None
 
 
 def is_numeral(cell: Any) -> bool:
