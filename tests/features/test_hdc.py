@@ -151,3 +151,12 @@ def test_the_choice_of_scale_keeps_the_series_of_an_id_together(selection):
         assert (leaky.sum(), grouped.sum()) == (10, 5)
     else:
         assert grouped.max() < 5 * leaky.min() < 0
+
+
+@pytest.mark.parametrize(("kind", "task"), [(bool, "auto"), (int, "classification")])
+def test_a_multilabel_y_chooses_the_scale_whatever_its_type(kind, task):
+    X = np.random.default_rng(0).normal(size=(30, 12))
+    y, options = X[:, :2] > 0, {"scale": "auto", "n_features": 84, "random_state": 0}
+    found = st.HDCTimeEncoder(task=task, **options).fit(X, y.astype(kind))
+    expected = st.HDCTimeEncoder(**options).fit(X, y.astype(float))
+    assert found.scale_scores_ == pytest.approx(expected.scale_scores_)

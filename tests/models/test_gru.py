@@ -221,3 +221,12 @@ def test_progress_is_shown_on_request(capsys):
     for verbose in (False, True):
         quick(max_iter=1, verbose=verbose).fit(*bumps(10, 4))
         assert ("validation loss" in capsys.readouterr().err) == verbose
+
+
+def test_a_multilabel_y_is_refused_with_a_remedy_that_works():
+    X = np.random.default_rng(0).normal(size=(40, 4))
+    y = (X[:, :2] > 0).astype(int)
+    with pytest.raises(ValueError, match=r"one column of classes.*AutoClassifier"):
+        quick().fit(X, y)
+    model = st.AutoClassifier(extra_estimators=[quick(max_iter=2)], random_state=0).fit(X, y)
+    assert "GRUClassifier" in model.weights_

@@ -217,3 +217,12 @@ def test_importance_finds_the_step():
         st.importance(model, X, y["time"])
     with pytest.raises(ValueError, match="model for regression, but y holds times"):
         st.importance(Ridge().fit(X, y["time"]), X, y)
+
+
+def test_weights_are_refused_with_the_cause():
+    X, y = planted(60)
+    pipeline = st.recommend(X, task="survival", random_state=0)
+    with pytest.raises(ValueError, match=r"CoxnetCV\.fit takes no sample_weight\. Leave"):
+        pipeline.fit(X, y, sample_weight=np.ones(60))
+    with pytest.raises(ValueError, match=r"CoxnetCV\.score takes no sample_weight\. Leave"):
+        pipeline.fit(X, y).score(X, y, sample_weight=np.ones(60))

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
-from shortts._base.lengths import usual_longest
-from shortts._base.moments import channel_moments
 from shortts._base.names import make_unique
-from shortts._base.transformers import Feature, SeriesToTable
-from shortts._kernels import gaps, quant, quantiles
+from shortts._base.transformers import Feature
+from shortts._kernels import quant, quantiles
 from shortts._options import check_integer
 from shortts._runtime import dispatch
 from shortts._typing import Array
+from shortts.features._resampling import Resampling
 from shortts.panel import Block, Panel
 
 VIEWS = ("value", "diff", "diff2", "spectrum")
@@ -40,16 +39,7 @@ def _make_plan(intervals: bytes) -> tuple[Array, Array, Array]:
     return plan, plan_bounds, np.cumsum([0, *(view[:, 3].sum() for view in views)])
 
 
-def at_length(block: Block, n_steps: int) -> Array:
-    """The values of a gap-free block, with each series resampled linearly to `n_steps`."""
-    if block.values.shape[2] == n_steps and block.lengths.min() == n_steps:
-        return block.values
-    values = np.empty((*block.values.shape[:2], n_steps))
-    dispatch.call(gaps.resample, block.values, block.lengths, out=values)
-    return values
-
-
-class Quant(SeriesToTable):
+class Quant(Resampling):
     """Quantiles of dyadic intervals of a series, its two differences and its spectrum.
 
     Nothing is random. Any lengths from 1 work: a view that would be empty is left out, and a series
@@ -107,13 +97,8 @@ class Quant(SeriesToTable):
         self.divisor = divisor
         self.n_jobs = n_jobs
 
-    def _upgrade(self, version: int) -> None:
-        super()._upgrade(version)
-        if self.__sklearn_is_fitted__():
-            self.length_ = self.n_steps_in_
-
     def _fit(self, panel: Panel, y: Any) -> None:
-        self.length_ = usual_longest(panel.lengths)
+        self._fit_resampling(panel)
         depth = check_integer("depth", self.depth, 1)
         divisor = check_integer("divisor", self.divisor, 1)
         n_steps = self.length_
@@ -124,11 +109,10 @@ class Quant(SeriesToTable):
             for start, stop in _intervals(length, depth)
         ]
         self.intervals_ = np.array(rows, np.int64)
-        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * int(self.intervals_[:, 3].sum())
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.interpolated(self.channel_mean_), self.length_)
+        values = self._resampled(block)
         spectra = fft.rfft(values, workers=1).view(np.float64)
         plan = _make_plan(self.intervals_.tobytes())
         dispatch.call(quant.transform, values, spectra, *plan, out=out)

@@ -107,7 +107,7 @@ class RawVectorizer(SeriesToTable):
         steps = range(self.length_) if self.align == "left" else range(-self.length_, 0)
         names = (f"t{t}" if t >= 0 else f"lag{-1 - t}" for t in steps)
         columns = self._for_each_channel(names, [slice(t, t + 1 or None) for t in steps])
-        return columns + [Feature("length")] * self.has_length_column_
+        return [*columns, Feature("length")] if self.has_length_column_ else columns
 
     @as_fitted
     def inverse_transform(self, X: Any) -> Any:

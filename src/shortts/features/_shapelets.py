@@ -102,7 +102,7 @@ class Shapelets(Convolutional):
         count = self.n_features_out_ = check_integer("n_shapelets", self.n_shapelets, 1, 10**6)
         rng, n_steps = make_rng(self.random_state), usual_longest(panel.lengths)
         if self.resolution is None:
-            self.resolution_ = 1 + (n_steps <= SHORT) + (n_steps <= VERY_SHORT)
+            self.resolution_ = 3 if n_steps <= VERY_SHORT else 2 if n_steps <= SHORT else 1
         else:
             self.resolution_ = check_integer("resolution", self.resolution, 1, 16)
         self._fit_units(panel)
@@ -126,9 +126,8 @@ class Shapelets(Convolutional):
             series, lengths = self._series(block)
             some = slice(*np.searchsorted(places, [block.rows.start, block.rows.stop]))
             row = places[some, None, None] - block.rows.start
-            points = starts[some, None, None] + self.dilations_[some, None, None] * np.arange(
-                _MOST_TAPS
-            )
+            offsets = self.dilations_[some, None, None] * np.arange(_MOST_TAPS)
+            points = starts[some, None, None] + offsets
             found = series[row, self.channels_[some, :, None], points.clip(0, lengths[row] - 1)]
             is_tap = np.arange(_MOST_TAPS) < self.sizes_[some, None, None]
             self.values_[some] = np.where(is_tap & (self.channels_[some, :, None] >= 0), found, 0)
@@ -141,7 +140,8 @@ class Shapelets(Convolutional):
         if self.resolution_ == 1:
             return values, lengths
         finer = np.empty((*values.shape[:2], self._points(values.shape[2])), np.float32)
-        finer[..., :: self.resolution_], changes = values, np.diff(values)
+        finer[..., :: self.resolution_] = values
+        changes = np.diff(values)
         for i in range(1, self.resolution_):
             finer[..., i :: self.resolution_] = values[..., :-1] + i / self.resolution_ * changes
         return finer, self._points(lengths)

@@ -34,12 +34,12 @@ def _extract(channels: list[Array], feature_set: Any) -> Any:
         feature_extraction = require("tsfresh.feature_extraction", "tsfresh")
         pd = require("pandas", "tsfresh")
         ids = np.repeat(np.arange(len(channels)), [len(x) for x in channels])
+        if not isinstance(feature_set, dict):
+            feature_set = getattr(feature_extraction, _SETS[feature_set][0])()
         return feature_extraction.extract_features(
             pd.DataFrame({"id": ids, "x": np.concatenate(channels)}),
             column_id="id",
-            default_fc_parameters=feature_set
-            if isinstance(feature_set, dict)
-            else getattr(feature_extraction, _SETS[feature_set][0])(),
+            default_fc_parameters=feature_set,
             n_jobs=0,
             disable_progressbar=True,
         ).rename(columns=lambda name: name.removeprefix("x__"))

@@ -71,14 +71,13 @@ class SeriesUnion(Estimator, FeatureUnion):
     def _note_options(self) -> None:
         """The parts note their own."""
 
-    def _parts(self) -> list[Any]:
-        return [part for _, part in self.transformer_list if part != "drop"]
+    def _parts(self) -> dict[str, Any]:
+        return {name: part for name, part in self.transformer_list if part != "drop"}
 
     def _is_plain(self, params: Mapping[str, Any]) -> bool:
         """Whether nothing is asked for that needs FeatureUnion's own machinery."""
-        return not (
-            params or self.n_jobs or self.verbose or self.transformer_weights
-        ) and reads_series(self)
+        has_options = params or self.n_jobs or self.verbose or self.transformer_weights
+        return not has_options and reads_series(self)
 
     def _repeats_covariates(self, X: SeriesLike) -> bool:
         return isinstance(X, Panel) and bool(X._covariates) and reads_series(self)
@@ -103,12 +102,13 @@ class SeriesUnion(Estimator, FeatureUnion):
         """
         X, self.kept_ = read_once(self, X), None
         if self._is_plain(params):
-            for part in self._parts():
+            for part in self._parts().values():
                 part.fit(*(random_sample(X, y) if isinstance(part, Pipeline) else (X, y)))
         else:
             super().fit(X, y, **params)
         if self._repeats_covariates(X):
-            names = np.concatenate([part.get_feature_names_out() for part in self._parts()])
+            parts = self._parts().values()
+            names = np.concatenate([part.get_feature_names_out() for part in parts])
             encoded = covariate_names(learn_schema(X), keeps_gaps=False)
             repeats = np.isin(names, channel_labels([name for _, name in encoded], len(encoded)))
             repeats[np.unique(names, return_index=True)[1]] = False
@@ -158,7 +158,7 @@ class SeriesUnion(Estimator, FeatureUnion):
         array = X._source.container if isinstance(X, Panel) else None
         if type(array) is np.ndarray and len(array) == len(X) == 1:
             return self._side_by_side(array)  # The parts have a shorter way for a small array.
-        if not isinstance(X, Panel) or len(X) <= _ROWS_AT_ONCE or not self._parts()[1:]:
+        if not isinstance(X, Panel) or len(X) <= _ROWS_AT_ONCE or len(self._parts()) < 2:
             return self._side_by_side(X)
         # By blocks, so that the parts' tables never exist whole beside the output.
         first = self._side_by_side(X[:1])
@@ -171,7 +171,7 @@ class SeriesUnion(Estimator, FeatureUnion):
         return with_groups(out, X.groups)
 
     def _side_by_side(self, X: SeriesLike) -> Any:
-        parts = {name: part for name, part in self.transformer_list if part != "drop"}
+        parts = self._parts()
         tables = [transform_with(part, X) for part in parts.values()]
         if weights := self.transformer_weights:
             tables = [x * weights.get(name, 1) for name, x in zip(parts, tables, strict=True)]
@@ -197,6 +197,6 @@ class SeriesUnion(Estimator, FeatureUnion):
         if self.kept_ is None:
             return super().get_feature_names_out(input_features)
         prefix = "{}__{}" if self.verbose_feature_names_out else "{1}"
-        parts = ((name, part) for name, part in self.transformer_list if part != "drop")
+        parts = self._parts().items()
         names = [prefix.format(k, x) for k, part in parts for x in part.get_feature_names_out()]
         return np.array(names, object)[self.kept_]

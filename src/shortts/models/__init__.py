@@ -6,7 +6,7 @@ from shortts.models._gru.estimators import GRUClassifier, GRURegressor
 from shortts.models._recipes import regime
 from shortts.models._recommend import recommend
 from shortts.models._regime import Regime
-from shortts.models._survival import CoxnetCV
+from shortts.models._survival import CoxnetCV, is_survival_model
 
 __all__ = [
     "AutoClassifier",
@@ -16,6 +16,7 @@ __all__ = [
     "GRUClassifier",
     "GRURegressor",
     "Regime",
+    "is_survival_model",
     "recommend",
     "regime",
 ]

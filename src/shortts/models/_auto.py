@@ -1,29 +1,24 @@
 """Models that choose and blend representations by themselves."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from tqdm import tqdm
 
 from shortts._base.estimator import whole_fit
-from shortts._base.sampling import loaded
-from shortts._base.series import SeriesPredictor, read_once
 from shortts._base.targets import read_target, takes_columns
-from shortts._base.weights import paired_groups
-from shortts._runtime.batches import map_chunks, spans
+from shortts._runtime.batches import spans
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.models._batched import features_of, series_counter
 from shortts.models._extras import check_extras, class_scores, fit_extra, run_extra
-from shortts.models._fingerprints import series_fingerprints
 from shortts.models._recipes import Recipe, recipe_for, union_of
+from shortts.models._series_ensemble import SeriesEnsemble
 from shortts.panel import Panel, ScoresPairs
 from shortts.tabular import (
-    Ensemble,
-    EnsembleClassifier,
     EnsembleRegressor,
+    MultilabelEnsembleClassifier,
     Pair,
     Problem,
     Scores,
@@ -32,8 +27,7 @@ from shortts.tabular import (
 )
 
 
-class _Auto(Ensemble, SeriesPredictor):
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+class _Auto(SeriesEnsemble):
     # Models that were stored without these have none.
     extra_estimators: Sequence[Any] | None = None
     extra_members_: Mapping[str, State] = MappingProxyType({})
@@ -61,16 +55,14 @@ class _Auto(Ensemble, SeriesPredictor):
             The fitted estimator.
         """
         extras = check_extras(self.extra_estimators, self, sample_weight is not None)
-        X = read_once(self, X)
-        groups = paired_groups(X, y, sample_weight, groups)
-        panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
-        X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
-        recipe = recipe_for(panel)
-        problem = self._make_problem(series_fingerprints(X, recipe), y, sample_weight, groups)
+        X, panel, y, problem = self._read_problem(X, y, sample_weight, groups)
+
         # The representations, too, see each distinct series once, and in an order of their own.
         rows = problem.rows
-        X = Panel(X[rows]) if isinstance(X, Panel) else X[np.sort(rows)]
-        places = np.arange(len(rows)) if isinstance(X, Panel) else np.argsort(np.argsort(rows))
+        if isinstance(X, Panel):
+            X, places = Panel(X[rows]), np.arange(len(rows))
+        else:
+            X, places = X[np.sort(rows)], np.argsort(np.argsort(rows))
         n_axes = len(panel._source.shape or ())
 
         def fit_extras(part: _Auto, y: Array, problem: Problem) -> list[Scores]:
@@ -80,7 +72,7 @@ class _Auto(Ensemble, SeriesPredictor):
             ]
 
         with series_counter(self.verbose) as progress:
-            pairs = self._pairs(X, recipe, problem, progress)
+            pairs = self._pairs(X, recipe_for(panel), problem, progress)
             self._fit_members(pairs, y[rows], problem._replace(rows=places), fit_extras)
         self.oof_rows_ = rows[: len(self.oof_rows_)]
         self._remember_input(panel)
@@ -102,20 +94,14 @@ class _Auto(Ensemble, SeriesPredictor):
                 progress.set_postfix_str(name)
                 features = union_of(view.parts, rng, self.n_jobs, len(X))
                 table = features_of(features.set_output(transform="default"), X, None, progress)
-                self.representations_[name], self.widest_ = (
-                    features,
-                    max(self.widest_, table.shape[1]),
-                )
+                self.representations_[name] = features
+                self.widest_ = max(self.widest_, table.shape[1])
                 yield name, table, view.members
-
-    def _predict_with(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Any:
-        return map_chunks(partial(self._predict_chunk, predict), X)
 
     def _predict_chunk(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Array:
         panel = self._read(X)
-        return np.concatenate(
-            [predict(Panel(panel[rows])) for rows in spans(len(panel), self.widest_)]
-        )
+        batches = spans(len(panel), self.widest_)
+        return np.concatenate([predict(Panel(panel[rows])) for rows in batches])
 
     def _table(self, name: str, X: Panel) -> Array:
         return self.representations_[name].transform(X)
@@ -141,7 +127,7 @@ class _Auto(Ensemble, SeriesPredictor):
             upgrade_members(members, version)
 
 
-class AutoClassifier(ScoresPairs, EnsembleClassifier, _Auto):
+class AutoClassifier(ScoresPairs, MultilabelEnsembleClassifier, _Auto):
     """The most accurate classifier here, with nothing to choose.
 
     It sees whether X holds records, and how long its series are. It fits the few representations

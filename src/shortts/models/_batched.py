@@ -1,5 +1,6 @@
 """A Pipeline that never holds more features than fit in memory."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -18,7 +19,7 @@ from shortts._base.sampling import random_sample
 from shortts._base.series import read_once, reads_series, transform_with
 from shortts._base.tables import TableEstimator
 from shortts._base.transformers import SeriesToTable
-from shortts._base.weights import weight_option
+from shortts._base.weights import final_step, weight_option
 from shortts._runtime.batches import (
     LazyTable,
     Table,
@@ -88,6 +89,19 @@ def _model_has_intervals(pipeline: Pipeline) -> bool:
             'shortts.recommend(X, task="regression") does, or in LOORidgeRegressor.'
         )
     return True
+
+
+def _check_takes_weights(model: Any, method: str) -> None:
+    """Under metadata routing the weights may be for another step, and scikit-learn checks that."""
+    if get_config()["enable_metadata_routing"] or not hasattr(model, method):
+        return
+    options = inspect.signature(getattr(model, method)).parameters.values()
+    if not any(x.name == "sample_weight" or x.kind is x.VAR_KEYWORD for x in options):
+        raise ValueError(
+            f"{type(model).__name__}.{method} takes no sample_weight. Leave the weights out, or "
+            f"end the pipeline in a model whose {method} takes them, with "
+            "shortts.recommend(X, model=...)."
+        )
 
 
 class BatchedPipeline(Estimator, Pipeline):
@@ -173,7 +187,10 @@ class BatchedPipeline(Estimator, Pipeline):
             The fitted pipeline.
         """
         check_pairs(X, y=y, sample_weight=sample_weight, **params)
-        X, (name, model) = read_once(self, X), self.steps[-1]
+        if sample_weight is not None:
+            _check_takes_weights(final_step(self), "fit")
+        X = read_once(self, X)
+        name, model = self.steps[-1]
         if is_survival(y):
             check_survival_model(model)
         if isinstance(model, TableEstimator) and not get_config()["enable_metadata_routing"]:
@@ -331,6 +348,8 @@ class BatchedPipeline(Estimator, Pipeline):
             The model's own score, which is usually the accuracy or R².
         """
         check_pairs(X, y=y, sample_weight=sample_weight)
+        if sample_weight is not None:
+            _check_takes_weights(final_step(self), "score")
         usual = (ClassifierMixin if is_classifier(self) else RegressorMixin).score
         if params or type(self.steps[-1][1]).score not in (usual, ScoresPairs.score):
             return super().score(X, y, sample_weight, **params)

@@ -24,6 +24,10 @@ from shortts.panel import Panel
 from shortts.tabular import Problem, Scores, State
 
 _N_FOLDS = 5
+_FOR_TABLES = (
+    " It is given series. If it is a model for tables, put a representation before it, as "
+    "shortts.recommend(X, model=...) does."
+)
 # Turns what a fitted model says of some series into a column for each class or target.
 Scorer: TypeAlias = Callable[[Any, Any], Array]
 
@@ -46,7 +50,8 @@ def check_extras(given: Any, owner: Any, is_weighted: bool) -> dict[str, Any]:
         else:
             name, estimator = type(final_step(entry)).__name__, entry
             counts[name] += 1
-            name += f" {counts[name]}" * (counts[name] > 1)
+            if counts[name] > 1:
+                name += f" {counts[name]}"
         is_model = all(hasattr(estimator, method) for method in ("get_params", "fit", "predict"))
         if isinstance(estimator, type) or not is_model:
             raise ValueError(
@@ -80,7 +85,7 @@ def class_scores(model: Any, X: Any, classes: Array) -> Array:
         found = np.asarray(model.decision_function(X))
         found = (1 + (np.column_stack([-found, found]) if found.ndim == 1 else found)) / 2
     else:
-        return (np.reshape(model.predict(X), (-1, 1)) == classes) * 1.0
+        return (np.reshape(model.predict(X), (-1, 1)) == classes).astype(np.float64)
     scores = np.minimum(found.min(axis=1, keepdims=True), np.zeros(len(classes)))
     scores[:, np.searchsorted(classes, model.classes_)] = found
     return scores
@@ -140,7 +145,7 @@ def fit_extra(
     scorer: Scorer,
 ) -> Scores:
     """Its out-of-fold scores. y follows the problem's rows. `n_axes` is 0 unless X was plain."""
-    n_axes *= not reads_series(estimator)
+    n_axes = 0 if reads_series(estimator) else n_axes
     y = y if problem.labels is not None else y.astype(np.float64)
     rng, models = np.random.default_rng([problem.seed, *name.encode()]), []
     out_of_fold = np.empty(problem.validation.targets.shape)
@@ -149,10 +154,7 @@ def fit_extra(
         try:
             models.append(_fit(estimator, known, y[~test], problem.take(~test), rng))
         except (ValueError, TypeError) as error:
-            advice = (
-                " It is given series. If it is a model for tables, put a representation before it, "
-                "as shortts.recommend(X, model=...) does."
-            ) * (not reads_series(estimator))
+            advice = "" if reads_series(estimator) else _FOR_TABLES
             raise ValueError(
                 f"The extra estimator {name} could not be fitted.{advice} It said: {error}"
             ) from error

@@ -105,7 +105,7 @@ def recommend(
         if "class_weight" not in model.get_params():
             raise ValueError(
                 f"class_weight needs a classifier that has it, and {type(model).__name__} does "
-                "not. Leave it out, and pass sample_weight to fit."
+                "not. Leave it out, and pass sample_weight to fit if the model takes that."
             )
         model = clone(model).set_params(class_weight=class_weight)
     if not isinstance(model, Blend | CoxnetCV):

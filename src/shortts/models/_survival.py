@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from shortts._base.estimator import whole_fit
 from shortts._base.moments import column_moments
 from shortts._base.tables import TableEstimator, refuse_infinity
-from shortts._base.weights import paired_groups, per_sample
+from shortts._base.weights import final_step, paired_groups, per_sample
 from shortts._options import check_number, make_rng
 from shortts._runtime.batches import Table, in_memory, spans, subset
 from shortts._runtime.extras import require
@@ -31,10 +31,16 @@ _ROWS_FOR_MEDIANS = 1000
 _LINEAR_RANGE, _LIMIT = 1 / 3, 20
 
 
-def check_survival_model(model: Any) -> None:
+def is_survival_model(model: Any) -> bool:
     """Some of scikit-survival's models have the tags of the classifier or regressor within them."""
-    is_foreign = hasattr(model, "__sklearn_tags__") and not model.__module__.startswith("sksurv")
-    if is_foreign and (is_classifier(model) or is_regressor(model)):
+    is_sksurv = type(model).__module__.startswith("sksurv")
+    return is_sksurv or hasattr(model, "predict_survival_function")
+
+
+def check_survival_model(model: Any) -> None:
+    if is_survival_model(final_step(model)) or not hasattr(model, "__sklearn_tags__"):
+        return
+    if is_classifier(model) or is_regressor(model):
         raise ValueError(
             f"{type(model).__name__} cannot model times to an event. Use "
             'shortts.recommend(X, task="survival"), with its default model or one of '
@@ -206,10 +212,8 @@ class CoxnetCV(TableEstimator):
             This model, fitted.
         """
         groups, y = paired_groups(X, y, None, groups), read_survival(y, type(self).__name__)
-        l1_ratio, rng = (
-            check_number("l1_ratio", self.l1_ratio, 0.001, 1),
-            make_rng(self.random_state),
-        )
+        l1_ratio = check_number("l1_ratio", self.l1_ratio, 0.001, 1)
+        rng = make_rng(self.random_state)
         X, _ = self._read_training(X, y["time"])
         columns = _strongest_columns(X, y, rng)
         rows = _sample(len(y), len(columns), rng)

@@ -1,17 +1,17 @@
 """Scalers and models for tables of features, and the ensemble."""
 
 from shortts.tabular import _robust_scaling as robust_scaling
-from shortts.tabular._blas import one_blas_thread
+from shortts.tabular._blas import one_blas_thread, symmetric
 from shortts.tabular._blend import Blend, BlendClassifier, BlendRegressor
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._conformal import fit_intervals
 from shortts.tabular._ensemble import Ensemble, Pair
-from shortts.tabular._ensemble_classifier import SingleLabelEnsemble
+from shortts.tabular._ensemble_classifier import EnsembleClassifier
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._loading import load_lightgbm
 from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
-from shortts.tabular._multilabel import EnsembleClassifier
+from shortts.tabular._multilabel import MultilabelEnsembleClassifier
 from shortts.tabular._problem import Problem, State, ridge_folds
 from shortts.tabular._repeats import fingerprints
 from shortts.tabular._ridge import DEFAULT_ALPHAS, LOORidgeClassifier, LOORidgeRegressor
@@ -32,10 +32,10 @@ __all__ = [
     "EnsembleRegressor",
     "LOORidgeClassifier",
     "LOORidgeRegressor",
+    "MultilabelEnsembleClassifier",
     "Pair",
     "Problem",
     "Scores",
-    "SingleLabelEnsemble",
     "SparseScaler",
     "State",
     "TableScaler",
@@ -48,5 +48,6 @@ __all__ = [
     "robust_scaling",
     "solve",
     "solve_gram",
+    "symmetric",
     "upgrade_members",
 ]

@@ -24,6 +24,11 @@ def product(left: Array, right: Array) -> Array:
     return np.asarray(left, np.float64) @ right
 
 
+def symmetric(lower: Array) -> Array:
+    """The whole matrix, from its lower triangle."""
+    return np.tril(lower) + np.tril(lower, -1).T
+
+
 @functools.cache
 def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas").lib_controllers
@@ -52,15 +57,8 @@ def add_products(total: Array, block: Array, n_jobs: int | None) -> None:
     size, n_tiles = len(total), -(-len(total) // _TILE)
     if n_tiles < 2 or dispatch.thread_count(n_jobs) == 1:
         trans = block.flags.f_contiguous
-        blas.dsyrk(
-            1.0,
-            block if trans else block.T,
-            beta=1.0,
-            c=total,
-            trans=trans,
-            lower=True,
-            overwrite_c=True,
-        )
+        factor = block if trans else block.T
+        blas.dsyrk(1.0, factor, beta=1.0, c=total, trans=trans, lower=True, overwrite_c=True)
         return
     tiles = list(itertools.combinations_with_replacement(spans(size, 1, -(-size // n_tiles)), 2))
 
@@ -68,6 +66,5 @@ def add_products(total: Array, block: Array, n_jobs: int | None) -> None:
         for left, right in tiles[some]:
             total.T[left, right] += block[:, left].T @ block[:, right]
 
-    dispatch.map_rows(
-        work, len(tiles), row_ns=len(block) * _TILE**2 / 20, n_jobs=n_jobs, multiple=1
-    )
+    tile_ns = len(block) * _TILE**2 / 20
+    dispatch.map_rows(work, len(tiles), row_ns=tile_ns, n_jobs=n_jobs, multiple=1)

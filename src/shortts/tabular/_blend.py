@@ -16,7 +16,7 @@ from shortts.tabular._ensemble import Ensemble
 from shortts.tabular._ensemble_regressor import EnsembleRegressor
 from shortts.tabular._members import MEMBERS
 from shortts.tabular._migrations import upgrade_members
-from shortts.tabular._multilabel import EnsembleClassifier
+from shortts.tabular._multilabel import MultilabelEnsembleClassifier
 from shortts.tabular._problem import State
 from shortts.tabular._repeats import fingerprints
 
@@ -84,7 +84,7 @@ class Blend(Ensemble, TableEstimator):
         upgrade_members(getattr(self, "members_", {}), version)
 
 
-class BlendClassifier(ScoresPairs, EnsembleClassifier, Blend):
+class BlendClassifier(ScoresPairs, MultilabelEnsembleClassifier, Blend):
     """A classifier for any table of features, from 20 rows to millions.
 
     It fits the few models that suit the table's shape, and weighs them by their error on held-out

@@ -43,7 +43,8 @@ def calibrate(scores: Array, labels: Array, evidence: Array, *, is_linear: bool)
     n_rows, n_classes = scores.shape
     shares = class_shares(labels, evidence, n_classes)
     counts = np.bincount(labels, minlength=n_classes)
-    rarity, log_shares = shares.max() / shares.clip(1 / n_rows), np.log(shares.clip(0.5 / n_rows))
+    rarity = shares.max() / shares.clip(1 / n_rows)
+    log_shares = np.log(shares.clip(0.5 / n_rows))
     # Each term is a slope and an offset for each class. With all at zero, `base` is predicted.
     slopes, offsets, base = [np.ones(n_classes)], [0 * shares], 0 * shares
     is_seen = counts > 1  # The only row of a class is never predicted out of fold.
@@ -53,10 +54,12 @@ def calibrate(scores: Array, labels: Array, evidence: Array, *, is_linear: bool)
         is_seen[:] = True
     if max(rarity[is_seen].max(), counts.max() / counts[is_seen].min().clip(1)) > _BALANCED:
         offsets, base = [-(shares if is_linear else log_shares)], log_shares
-        slopes, offsets = [*slopes, 0 * shares], [*offsets, log_shares - log_shares.mean()]
+        slopes.append(0 * shares)
+        offsets.append(log_shares - log_shares.mean())
         if is_linear and n_classes > 2 and counts.min() >= _ROWS_FOR_OWN_SLOPE:
             # A rare class's score moves in proportion to its share.
-            slopes, offsets = [*slopes, rarity, 0 * shares], [*offsets, -rarity * shares, rarity]
+            slopes += [rarity, 0 * shares]
+            offsets += [-rarity * shares, rarity]
     rows = slice(None, None, -(-scores.size // _MOST_SCORES))
     scores, labels, evidence = scores[rows], labels[rows], evidence[rows]
     terms = np.array(
@@ -70,7 +73,8 @@ def calibrate(scores: Array, labels: Array, evidence: Array, *, is_linear: bool)
         # Stein's rule, chance alone makes twice the gain about the number of terms.
         factors *= 1 - len(terms) / max(2 * gain, len(terms))
     # Out of fold, a model that knows nothing seems to know the opposite of the truth.
-    factors *= (factors @ slopes).mean() > 0
+    if (factors @ slopes).mean() <= 0:
+        factors[:] = 0
     found = (factors @ slopes).clip(_LEAST_SLOPE, None)
     return Calibration(found if np.ptp(found) else float(found[0]), base + factors @ offsets)
 
@@ -86,7 +90,8 @@ def _fit_softmax(terms: Array, base: Array, wanted: Array, weights: Array) -> tu
         return float(weights @ (logits.max(axis=1) - np.log(found.max(axis=1)))), found
 
     factors = np.zeros(len(terms))
-    first, found = loss, _ = evaluate(factors)
+    loss, found = evaluate(factors)
+    first_loss = loss
     for _ in range(30):
         means = np.einsum("tnk,nk->tn", terms, found)
         curvature = np.einsum("snk,tnk->st", terms * (found * weights[:, None]), terms)
@@ -94,7 +99,9 @@ def _fit_softmax(terms: Array, base: Array, wanted: Array, weights: Array) -> tu
         step = np.linalg.lstsq(curvature, -means @ weights, rcond=1e-10)[0]
         while (trial := evaluate(factors + step))[0] > loss and np.abs(step).max() > 1e-9:
             step /= 2
-        factors, gained, (loss, found) = factors + step, loss - trial[0], trial
+        gained = loss - trial[0]
+        factors += step
+        loss, found = trial
         if gained < 1e-6:
             break
-    return factors, first - loss
+    return factors, first_loss - loss

@@ -30,15 +30,8 @@ class ColumnScale(NamedTuple):
         block = X[:, columns]
         out = np.empty(block.shape)
         reach = np.full(block.shape[1], np.inf) if self.reach is None else self.reach[columns]
-        inputs = (
-            block,
-            self.mean[columns],
-            1 / self.scale[columns],
-            reach,
-            float(self.limit),
-            missing,
-        )
-        dispatch.call(kernels.standardize, *inputs, out=out)
+        inputs = block, self.mean[columns], 1 / self.scale[columns], reach, float(self.limit)
+        dispatch.call(kernels.standardize, *inputs, missing, out=out)
         return out
 
 

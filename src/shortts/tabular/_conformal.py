@@ -52,12 +52,11 @@ def _rank(coverage: Any, n_scores: int) -> int:
     tail = (1 - float(coverage)) / 2 * (1 + 1e-9)
     if (rank := int(tail * (n_scores + 1))) < 1:
         most = math.floor(1e4 * (n_scores - 1) / (n_scores + 1)) / 1e4
+        remedy = ", or fit on more samples." if n_scores < _FEWEST_ROWS else "."
         raise ValueError(
             f"coverage={coverage} needs the residuals of at least {math.ceil(1 / tail) - 1} "
             f"training samples, and this model has those of {n_scores}, once weights and copies "
-            f"are allowed for. Ask for a coverage of at most {most}"
-            + ", or fit on more samples."
-            * (n_scores < _FEWEST_ROWS)
+            f"are allowed for. Ask for a coverage of at most {most}{remedy}"
         )
     return rank
 
@@ -73,14 +72,13 @@ class PredictsIntervals:
         raise NotImplementedError
 
     def _intervals(self, rank: int, X: Any) -> Array:
-        (predictions, table), state = self._predictions_and_table(X), self.intervals_
-        columns, scores = predictions.reshape(len(predictions), -1), state["quantiles"]
-        ends = scores[[rank - 1, -rank]].T
-        scales = _residual_scale.predict(state, table, columns)
+        predictions, table = self._predictions_and_table(X)
+        columns = predictions.reshape(len(predictions), -1)
+        ends = self.intervals_["quantiles"][[rank - 1, -rank]].T
+        scales = _residual_scale.predict(self.intervals_, table, columns)
         found = columns[..., None] + ends * np.where(ends > 0, scales[..., 1:], scales[..., :1])
-        return found.clip(state["bounds"][:, :1], state["bounds"][:, 1:]).reshape(
-            *predictions.shape, 2
-        )
+        lowest, highest = np.hsplit(self.intervals_["bounds"], 2)
+        return found.clip(lowest, highest).reshape(*predictions.shape, 2)
 
     def predict_interval(self, X: Any, *, coverage: float = 0.9) -> Array:
         """Predict an interval that holds the target with a given probability.

@@ -14,7 +14,7 @@ from shortts.tabular._blas import one_blas_thread
 from shortts.tabular._problem import Problem, State
 from shortts.tabular._repeats import training_rows
 from shortts.tabular._stacking import weigh
-from shortts.tabular._table_members import Scores, fit_members, run_members, weighted
+from shortts.tabular._table_members import Scores, drop_unweighted, fit_members, run_members
 
 # A member with less weight is not worth storing or running.
 _LEAST_WEIGHT = 0.03
@@ -67,23 +67,20 @@ class Ensemble(Estimator):
     ) -> Array:
         return weights
 
-    def _tame(self, y: Array, weights: Array) -> Array:
+    def _without_outliers(self, y: Array, weights: Array) -> Array:
         return weights
 
     def _make_problem(self, prints: Array, y: Array, sample_weight: Any, groups: Any) -> Problem:
         check_n_jobs(self.n_jobs)
         rng = make_rng(self.random_state)
-        rows, weights, units, _ = training_rows(
-            prints, y, self._tame(y, read_weights(sample_weight, len(y))), groups
-        )
+        weights = self._without_outliers(y, read_weights(sample_weight, len(y)))
+        rows, weights, units, _ = training_rows(prints, y, weights, groups)
         # In the order of their values, weighted rows and repeated ones give the same model.
         order = np.argsort(prints[rows, 0], kind="stable")
         rows, units = rows[order], None if units is None else units[order]
         targets, labels, weights = self._encode(y[rows], weights[order])
-        problem = Problem(
-            rows, targets, labels, weights, units, 0, int(rng.integers(2**31)), self.n_jobs
-        )
-        return problem.shuffled(rng)
+        seed = int(rng.integers(2**31))
+        return Problem(rows, targets, labels, weights, units, 0, seed, self.n_jobs).shuffled(rng)
 
     def _parts(self, y: Array, problem: Problem) -> Sequence[tuple["Ensemble", Array, Problem]]:
         """The ensembles that are fitted on the same tables, each with its own y and problem."""
@@ -103,10 +100,9 @@ class Ensemble(Estimator):
                     own[name] = fit_members(name, table, wanted, task)
             for own, extras, (part, _, task) in zip(fitted, others, parts, strict=True):
                 part._weigh([s for _, found in own.values() for s in found] + extras, task)
-                part._keep(
-                    {name: weighted(name, own[name][0], part.weights_) for name in own},
-                    {s.key: s.state for s in extras if part.weights_[s.key]},
-                )
+                weights = part.weights_
+                kept = {k: drop_unweighted(k, state, weights) for k, (state, _) in own.items()}
+                part._keep(kept, {s.key: s.state for s in extras if weights[s.key]})
 
     def _weigh(self, out_of_fold: list[Scores], problem: Problem) -> None:
         for scores in out_of_fold:
@@ -121,9 +117,8 @@ class Ensemble(Estimator):
         weights /= weights.sum()
         self.weights_ = dict(zip(keys, weights.tolist(), strict=True))
         self.oof_rows_ = validation.rows
-        self.oof_predictions_ = self._calibrate(
-            np.einsum("m,mnk->nk", weights, predictions), validation
-        )
+        blended = np.einsum("m,mnk->nk", weights, predictions)
+        self.oof_predictions_ = self._calibrate(blended, validation)
 
     def _member_scores(self, X: Any, tables: dict[str, Array]) -> Iterator[Scores]:
         for name, state in self._kept().items():

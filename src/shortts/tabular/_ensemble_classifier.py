@@ -14,7 +14,9 @@ from shortts.tabular._problem import Problem
 from shortts.tabular._table_members import Scores
 
 
-class SingleLabelEnsemble(ClassifierMixin, Ensemble):
+class EnsembleClassifier(ClassifierMixin, Ensemble):
+    """The ensemble for a y of one column of classes."""
+
     class_weight: Any
 
     def _encode(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
@@ -35,9 +37,8 @@ class SingleLabelEnsemble(ClassifierMixin, Ensemble):
 
     def _calibrate_member(self, scores: Scores, problem: Problem) -> None:
         known, is_linear = problem.take(slice(len(scores.values))), not scores.are_probabilities
-        scores.state["calibration"] = tuple(
-            calibrate(self._logits(scores), known.labels, known.evidence, is_linear=is_linear)
-        )
+        found = calibrate(self._logits(scores), known.labels, known.evidence, is_linear=is_linear)
+        scores.state["calibration"] = tuple(found)
 
     def _calibrated_member(self, scores: Scores) -> Array:
         if "calibration" not in scores.state:
@@ -101,8 +102,8 @@ class SingleLabelEnsemble(ClassifierMixin, Ensemble):
         state = self.__dict__
         state.setdefault("class_weight", None)
         if "sharpness_" in state:
-            self.inverse_temperature_, n_classes = state.pop("sharpness_"), len(self.classes_)
+            n_classes = len(self.classes_)
+            factors = state.setdefault("class_weight_", np.ones(n_classes))
+            self.inverse_temperature_ = state.pop("sharpness_")
             self.least_scores_ = np.full(n_classes, 0.02 / n_classes)
-            self.offsets_ = np.log(
-                state.setdefault("class_weight_", np.ones(n_classes)).clip(1e-300)
-            )
+            self.offsets_ = np.log(factors.clip(1e-300))

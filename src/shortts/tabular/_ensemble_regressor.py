@@ -22,7 +22,7 @@ class EnsembleRegressor(PredictsIntervals, RegressorMixin, Ensemble):
     # The member that takes over beyond its training range, and the ends of that range.
     extrapolation_: tuple[str, Array, Array] | None = None
 
-    def _tame(self, y: Array, weights: Array) -> Array:
+    def _without_outliers(self, y: Array, weights: Array) -> Array:
         return weights * ~wild_targets(read_continuous(y))
 
     def _let_extrapolate(
@@ -34,10 +34,11 @@ class EnsembleRegressor(PredictsIntervals, RegressorMixin, Ensemble):
             return float(np.mean(validation.weights[:, None] * (scores - validation.targets) ** 2))
 
         blended = error(np.einsum("m,mnk->nk", weights / weights.sum(), predictions))
-        for m in (m for m, key in enumerate(keys) if key.endswith("trend")):
-            if error(predictions[m]) < min(_TREND_SLACK * blended + 0.01, 0.7 * error(0)):
+        most_error = min(_TREND_SLACK * blended + 0.01, 0.7 * error(0))
+        for m, key in enumerate(keys):
+            if key.endswith("trend") and error(predictions[m]) < most_error:
                 low, high = np.quantile(predictions[m], [0.005, 0.995], axis=0)
-                self.extrapolation_ = keys[m], low, high
+                self.extrapolation_ = key, low, high
                 weights[m] = max(weights[m], _LEAST_TREND)
         return weights
 
@@ -63,7 +64,8 @@ class EnsembleRegressor(PredictsIntervals, RegressorMixin, Ensemble):
 
         def noted() -> Iterator[Pair]:
             for pair in pairs:
-                first[:] = first or [pair]
+                if not first:
+                    first.append(pair)
                 yield pair
 
         super()._fit_members(noted(), y, problem, fit_others)

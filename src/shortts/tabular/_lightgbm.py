@@ -28,7 +28,8 @@ class LightGBMRegressor(_PredictsAlone, LGBMRegressor):
     """An `LGBMRegressor` for targets of any size, which LightGBM itself holds in float32."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **options: Any) -> Self:
-        y, self.target_mean_, self.target_scale_ = read_continuous(np.asarray(y)).ravel(), 0.0, 1.0
+        y = read_continuous(np.asarray(y)).ravel()
+        self.target_mean_, self.target_scale_ = 0.0, 1.0
         weights = read_weights(sample_weight, len(y)) * ~wild_targets(y)
         (mean,), (std,) = column_moments(y[weights > 0, None])
         fits_float32 = 1e-3 < std < 1e12 and abs(mean) < 1e3 * std

@@ -11,12 +11,12 @@ from sklearn.utils import Tags
 from shortts._base.targets import label_classes, rarest_labels
 from shortts._typing import Array
 from shortts.tabular._ensemble import Ensemble, FitOthers, Pair, no_others
-from shortts.tabular._ensemble_classifier import SingleLabelEnsemble
+from shortts.tabular._ensemble_classifier import EnsembleClassifier
 from shortts.tabular._problem import Problem
 
 
-class EnsembleClassifier(SingleLabelEnsemble):
-    """The ensemble for a y of classes, or for a matrix of 0 and 1 with a column for each label."""
+class MultilabelEnsembleClassifier(EnsembleClassifier):
+    """An EnsembleClassifier whose y may also be a column of 0 and 1 for each label."""
 
     estimators_: list[Any]
 
@@ -38,7 +38,8 @@ class EnsembleClassifier(SingleLabelEnsemble):
             if column.all() or not column.any():  # As in a fold that lacks a rare label.
                 self.estimators_.append(DummyClassifier().fit(column[:, None], column))
                 continue
-            self.estimators_.append(part := clone(self))
+            part = clone(self)
+            self.estimators_.append(part)
             targets, labels, weights = part._encode(column, problem.weights)
             own = problem._replace(targets=targets, labels=labels, weights=weights / weights.mean())
             parts.append((part, column, own))
@@ -46,8 +47,8 @@ class EnsembleClassifier(SingleLabelEnsemble):
             raise ValueError("y holds the same labels in every row, so there is nothing to learn.")
         return parts
 
-    def _ensembles(self) -> list["EnsembleClassifier"]:
-        return [part for part in self.estimators_ if isinstance(part, EnsembleClassifier)]
+    def _ensembles(self) -> list["MultilabelEnsembleClassifier"]:
+        return [part for part in self.estimators_ if isinstance(part, MultilabelEnsembleClassifier)]
 
     def _by_label(self, found: list[Array]) -> Array:
         """The (rows, labels) probabilities, from the (rows, 2) of each of the ensembles."""

@@ -29,6 +29,10 @@ def make_folds(units: Array, labels: Array | None, n_folds: int, rng: np.random.
     return shuffled_units(units, labels, rng) % n_folds
 
 
+def fold_masks(folds: Array) -> list[Array]:
+    return [folds == fold for fold in range(folds.max() + 1)]
+
+
 def ridge_folds(
     units: Array | None, labels: Array | None, rng: np.random.Generator
 ) -> Array | None:
@@ -90,8 +94,7 @@ class Problem(NamedTuple):
         """For each of a member's models, a mask of the validation rows that it must not see."""
         if self.n_validation < len(self.rows):
             return [np.arange(len(self.rows)) < self.n_validation]
-        folds = self.folds(n_folds)
-        return [folds == fold for fold in range(folds.max() + 1)]
+        return fold_masks(self.folds(n_folds))
 
     def ridge_folds(self) -> Array | None:
         return ridge_folds(self.units, self.labels, np.random.default_rng(self.seed))

@@ -65,7 +65,9 @@ def training_rows(prints: Array, y: Array, weights: Array, groups: Any) -> Rows:
         indices, patterns, cells = indices[again], patterns[again], cells[again]
         apart = _recur_by_chance(prints[indices, 0], patterns, cells, outcomes[again])[patterns]
         own = -1 - np.arange(len(indices))
-        _, first, merged = np.unique(np.where(apart, own, cells), True, True)
+        _, first, merged = np.unique(
+            np.where(apart, own, cells), return_index=True, return_inverse=True
+        )
         kept = np.sort(first)
         places[indices] = merged = np.searchsorted(kept, first)[merged]
         indices, weights = indices[kept], np.bincount(merged, weights)

@@ -10,7 +10,7 @@ import numpy as np
 from shortts._runtime.batches import Table, spans
 from shortts._typing import Array
 from shortts.tabular._columns import ColumnScale
-from shortts.tabular._problem import Problem, State
+from shortts.tabular._problem import Problem, State, fold_masks
 
 _N_FOLDS, _N_KNOTS, _N_COLUMNS = 3, 6, 32
 # The columns are chosen on so many rows, or on fewer if the table is wide.
@@ -71,23 +71,24 @@ def _screen(table: Table, rows: Array, excess: Array) -> tuple[Array, ColumnScal
     return np.argsort(-strength, axis=1, kind="stable")[:, :_N_COLUMNS], scale
 
 
-def fit(table: Table, problem: Problem, predictions: Array) -> tuple[State, Array]:
-    """The scale's state, and the residuals divided by a scale that has not seen them."""
-    if problem.units is not None and not np.ptp(problem.units):  # One large group was held out.
-        problem = problem._replace(units=None)
-    residuals, weights = problem.targets - predictions, problem.weights
+def _fit_by_prediction(
+    problem: Problem, predictions: Array, known: list[Array]
+) -> tuple[State, Array, list[Array]]:
+    """The first factor, its out-of-fold values, and for each fold the error that it leaves."""
+    residuals = problem.targets - predictions
     sizes = np.abs(residuals)
     sizes = np.minimum(sizes, np.quantile(sizes, 0.995, axis=0, method="lower"))
-    sizes /= (typical := (weights @ sizes / len(sizes)).clip(1e-150))
+    typical = (problem.weights @ sizes / len(sizes)).clip(1e-150)
+    sizes /= typical
     knots = np.quantile(predictions, np.linspace(0.01, 0.99, _N_KNOTS), axis=0)
     # A mean without one row falls as that row's target rises. So predictions that vary no more
     # than a mean does give their errors away, as those of new rows will not.
     spread = (np.ptp(knots, axis=0) / typical).clip(0, 1e9)[:, None, None] ** 2
     trust = spread / (spread + _SPREAD_OF_MEAN / problem.evidence.sum())
-    hats, is_above, folds = _hats(predictions, knots), residuals > 0, problem.folds(_N_FOLDS)
+
+    hats, is_above = _hats(predictions, knots), residuals > 0
     sides = np.stack([~is_above.T, is_above.T], axis=-1)
-    known = [weights * (folds != fold) for fold in range(folds.max() + 1)]
-    heights, excess, scales = [], [], np.empty(sizes.shape)
+    heights, excess, out_of_fold = [], [], np.empty(sizes.shape)
     for own in known:
         counts = hats.swapaxes(1, 2) @ (sides * own[:, None])
         totals = hats.swapaxes(1, 2) @ (sides * (own * sizes.T)[..., None])
@@ -96,25 +97,43 @@ def fit(table: Table, problem: Problem, predictions: Array) -> tuple[State, Arra
         factors = np.where(is_above, above, below)
         ratios = np.minimum(sizes / factors, _ERROR_LIMIT)
         excess.append(own[:, None] * (ratios / (own @ ratios / own.sum()).clip(1e-300) - 1))
-        scales[own == 0] = factors[own == 0]
+        out_of_fold[own == 0] = factors[own == 0]
+    return {"knots": knots, "heights": np.mean(heights, 0)}, out_of_fold, excess
 
+
+def _fit_by_columns(
+    table: Table, problem: Problem, excess: list[Array], known: list[Array]
+) -> tuple[State, Array]:
+    """The second factor, and its out-of-fold values."""
     chosen, scale = _screen(table, problem.rows, np.mean(excess, axis=2))
     columns, places = np.unique(chosen, return_inverse=True)
     narrow = _read(table, problem.rows, columns)
     state = {"columns": columns, "mean": scale.mean[columns], "scale": scale.scale[columns]}
     state["most_gaps"] = narrow[:, -1].max()
     whole = _design(state, narrow)
-    centre, slopes = whole.mean(axis=0), np.zeros((whole.shape[1], sizes.shape[1]))
+    centre = whole.mean(axis=0)
     whole -= centre
+    slopes = np.zeros((whole.shape[1], problem.targets.shape[1]))
+    out_of_fold = np.ones(problem.targets.shape)
     for own, own_excess, some in zip(known, excess, places.reshape(chosen.shape), strict=True):
         some = np.append(some, -1)
         design = whole[:, some]
         covariance = (design.T * own) @ design + _COLUMN_PRIOR * np.eye(len(some))
         found = np.linalg.solve(covariance, design.T @ own_excess)
-        scales[own == 0] *= _by_columns(design[own == 0], found)
+        out_of_fold[own == 0] *= _by_columns(design[own == 0], found)
         slopes[some] += found / len(known)
-    state |= {"centre": centre, "slopes": slopes, "knots": knots, "heights": np.mean(heights, 0)}
-    return state, residuals / scales
+    return state | {"centre": centre, "slopes": slopes}, out_of_fold
+
+
+def fit(table: Table, problem: Problem, predictions: Array) -> tuple[State, Array]:
+    """The scale's state, and the residuals divided by a scale that has not seen them."""
+    if problem.units is not None and not np.ptp(problem.units):  # One large group was held out.
+        problem = problem._replace(units=None)
+    # For each fold, the weights of the rows that it may learn from.
+    known = [problem.weights * ~test for test in fold_masks(problem.folds(_N_FOLDS))]
+    first, by_prediction, excess = _fit_by_prediction(problem, predictions, known)
+    second, by_columns = _fit_by_columns(table, problem, excess, known)
+    return first | second, (problem.targets - predictions) / (by_prediction * by_columns)
 
 
 def predict(state: State, table: Array, predictions: Array) -> Array:

@@ -264,9 +264,8 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
     def _probabilities(self, X: Array) -> Array:
         if self._is_multilabel:
             return special.expit(self._decisions(X))
-        return Calibration(self.inverse_temperature_, self.offsets_).apply(
-            _per_class(self._scores(X))
-        )
+        calibration = Calibration(self.inverse_temperature_, self.offsets_)
+        return calibration.apply(_per_class(self._scores(X)))
 
     def _classes(self, X: Array) -> Array:
         if self._is_multilabel:
@@ -406,9 +405,8 @@ class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidg
         X, y = self._read_training(X, y)
         y, weights = read_continuous(y), read_weights(sample_weight, len(y))
         rows = training_rows(for_each_row(fingerprints, X), y, weights * ~wild_targets(y), groups)
-        self.loo_predictions_ = self._solve(X, y.reshape(len(y), -1)[rows.indices], rows).reshape(
-            -1, *y.shape[1:]
-        )
+        predictions = self._solve(X, y.reshape(len(y), -1)[rows.indices], rows)
+        self.loo_predictions_ = predictions.reshape(-1, *y.shape[1:])
         if y.ndim == 1:
             self.scaled_coef_, self.target_mean_ = self.scaled_coef_[0], self.target_mean_[0]
         return self

@@ -5,7 +5,7 @@ Weights, where given, are positive, and a row is left out with all of its weight
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
@@ -13,8 +13,9 @@ from scipy.linalg import blas
 from shortts._runtime.batches import Table, fold_rows, in_memory, spans, subset
 from shortts._runtime.memory import check_fits
 from shortts._typing import Array
-from shortts.tabular._blas import add_products, product
+from shortts.tabular._blas import add_products, product, symmetric
 from shortts.tabular._columns import ColumnScale
+from shortts.tabular._problem import fold_masks
 from shortts.tabular._shifted_inverse import ShiftedInverse
 
 # The values in a block that should stay in the cache between its two uses.
@@ -50,15 +51,8 @@ def solve(
     weights = np.ones(n_rows) if weights is None else weights
     scored = np.arange(n_rows) if scored is None else scored
     if n_rows > width:
-        fit_covariance = partial(
-            _solve_covariance,
-            table,
-            columns,
-            weights=weights,
-            folds=folds,
-            scored=scored,
-            n_jobs=n_jobs,
-        )
+        options: dict[str, Any] = {"weights": weights, "folds": folds, "scored": scored}
+        fit_covariance = partial(_solve_covariance, table, columns, n_jobs=n_jobs, **options)
         return _search(fit_covariance, targets, alphas)
     check_fits(table.shape, table.dtype, what="The table of features", remedy=_REMEDY)
     X = in_memory(table)
@@ -89,7 +83,8 @@ def _best(
 ) -> RidgeFit:
     """The fit whose (rows, alphas, targets) out-of-fold residuals are smallest."""
     errors = np.einsum("n,nat,nat->a", weights, residuals, residuals) / targets.size
-    best, (coefficients, intercepts) = int(errors.argmin()), candidates
+    best = int(errors.argmin())
+    coefficients, intercepts = candidates
     chosen = coefficients[:, best].copy(), intercepts[best]
     return RidgeFit(float(alphas[best]), *chosen, targets - residuals[:, best], errors)
 
@@ -136,9 +131,9 @@ def solve_gram(
     weights = np.ones(len(gram)) if weights is None else weights
     if folds is None:
         return _best(alphas, *_gram_candidates(gram, targets, alphas, weights), targets, weights)
-    gram = np.tril(gram) + np.tril(gram, -1).T
+    gram = symmetric(gram)
     residuals = np.empty((len(gram), len(alphas), targets.shape[1]))
-    for test in (folds == fold for fold in range(folds.max() + 1)):
+    for test in fold_masks(folds):
         known = gram[np.ix_(~test, ~test)].T, targets[~test], alphas, weights[~test]
         fitted = _apply(_gram_candidates(*known)[0], gram[np.ix_(test, ~test)])
         residuals[test] = targets[test, None] - fitted
@@ -223,9 +218,11 @@ def _solve_covariance(
     scored: Array,
     n_jobs: int | None,
 ) -> RidgeFit:
-    mean, add = np.average(targets, axis=0, weights=weights), partial(_add_sums, columns, n_jobs)
+    add = partial(_add_sums, columns, n_jobs)
+    mean = np.average(targets, axis=0, weights=weights)
     with_ones = np.hstack([targets - mean, np.ones((len(table), 1))])
-    sums, totals = fold_rows(table, add, _merge_sums, with_ones, weights), weights @ with_ones
+    sums = fold_rows(table, add, _merge_sums, with_ones, weights)
+    totals = weights @ with_ones
     residuals = np.empty((len(scored), len(alphas), targets.shape[1]))
 
     def blocks(places: Array) -> Iterator[tuple[Array, Array]]:
@@ -240,13 +237,12 @@ def _solve_covariance(
         for at, block in blocks(np.flatnonzero(np.isin(scored, test))):
             residuals[at] = with_ones[scored[at], None, :-1] - _apply(known, block)
     candidates, inverse, centre = _covariance_candidates(sums, totals, alphas)
-    for at, block in blocks(np.arange(len(scored) * (folds is None))):
-        # Leaving a row out divides its residual by the share that is not its own leverage.
-        kept = 1 - weights[scored[at], None] * (
-            1 / totals[-1] + inverse.quadratic_forms(block - centre)
-        )
-        residuals[at] = (with_ones[scored[at], None, :-1] - _apply(candidates, block)) / kept[
-            ..., None
-        ]
+    if folds is None:
+        for at, block in blocks(np.arange(len(scored))):
+            # Leaving a row out divides its residual by the share that is not its own leverage.
+            forms = 1 / totals[-1] + inverse.quadratic_forms(block - centre)
+            leverages = weights[scored[at], None] * forms
+            in_sample = with_ones[scored[at], None, :-1] - _apply(candidates, block)
+            residuals[at] = in_sample / (1 - leverages)[..., None]
     candidates = candidates[0], candidates[1] + mean
     return _best(alphas, candidates, residuals, targets[scored], weights[scored])

@@ -22,9 +22,8 @@ def weigh(predictions: Array, validation: Problem) -> Array:
     """
     evidence, has_classes = validation.evidence, validation.labels is not None
     residuals = (predictions - validation.targets) * np.sqrt(evidence)[:, None]
-    errors = np.einsum("mnk,mnk->m", residuals, residuals) + (
-        _ADDED_ERROR if has_classes else 1e-12
-    )
+    errors = np.einsum("mnk,mnk->m", residuals, residuals)
+    errors += _ADDED_ERROR if has_classes else 1e-12
     prior = (errors.min() / errors) ** 4
     prior /= prior.sum()
     if has_classes:  # Pearson's residuals heed a rare class as the log-loss does.

@@ -14,7 +14,7 @@ from shortts.tabular._problem import Problem, State
 
 # The scaled table takes at most 1.2 GB, or a fifth of that if it is wide and serves only trees.
 _MAX_SCALED_VALUES, _FEWEST_SCALED = 3 * 10**8, 4000
-_FEWEST_ABREAST = 4
+_FEWEST_SIDE_BY_SIDE = 4
 
 
 class Scores(NamedTuple):
@@ -39,7 +39,9 @@ def _scaled(table: Table, problem: Problem, max_rows: float) -> tuple[State, Arr
     scaled, places = np.empty((len(rows), width), np.float32), np.argsort(rows)
 
     def work(some: slice) -> None:
-        for part in (places[some][part] for part in spans(len(places[some]), width)):
+        own = places[some]
+        for block in spans(len(own), width):
+            part = own[block]
             scaled[part] = _robust_scaling.apply(state, np.asarray(table[rows[part]]))
 
     if isinstance(table, np.ndarray):
@@ -60,7 +62,8 @@ def fit_members(
         state["scaling"], scaled = _scaled(table, problem, max(limits))
 
     def fit(kinds: list[str], problem: Problem) -> None:
-        for kind, member in ((kind, members[kind]) for kind in kinds):
+        for kind in kinds:
+            member = members[kind]
             if member.max_rows:
                 own = problem.take(slice(int(min(len(scaled), member.max_rows))))
                 own = own._replace(rows=np.arange(len(own.rows)))
@@ -69,13 +72,16 @@ def fit_members(
                 fits[kind] = member.fit(table, problem)
 
     _share_threads(fit, [kind for kind in members if not members[kind].needs_gains], problem)
-    for own in (fits[kind][0] for kind in members if kind in fits):
-        problem = problem._replace(gains=own.pop("gains", problem.gains))
+    for kind in members:  # In this order, and not that in which the threads ended.
+        if kind in fits and "gains" in fits[kind][0]:
+            problem = problem._replace(gains=fits[kind][0].pop("gains"))
     fit([kind for kind in members if members[kind].needs_gains], problem)
-    return state | {kind: fits[kind][0] for kind in members}, [
-        Scores(member_key(name, kind), *fits[kind], member.gives_probabilities)
-        for kind, member in members.items()
-    ]
+
+    scores = []
+    for kind, member in members.items():
+        state[kind] = fits[kind][0]
+        scores.append(Scores(member_key(name, kind), *fits[kind], member.gives_probabilities))
+    return state, scores
 
 
 def _share_threads(
@@ -83,16 +89,16 @@ def _share_threads(
 ) -> None:
     """Several members keep the threads busier side by side than each can by itself."""
     n_threads = dispatch.thread_count(problem.n_jobs)
-    abreast = min(n_threads, len(kinds)) if len(kinds) >= _FEWEST_ABREAST else 1
+    n_at_once = min(n_threads, len(kinds)) if len(kinds) >= _FEWEST_SIDE_BY_SIDE else 1
     # Those that use the most rows take longest, so they start first.
     kinds = sorted(kinds, key=lambda kind: -(MEMBERS[kind].max_rows or 0))
-    problem = problem._replace(n_jobs=n_threads // abreast)
+    problem = problem._replace(n_jobs=n_threads // n_at_once)
     dispatch.map_rows(
-        lambda some: fit(kinds[some], problem), len(kinds), row_ns=1e8, n_jobs=abreast, multiple=1
+        lambda some: fit(kinds[some], problem), len(kinds), row_ns=1e8, n_jobs=n_at_once, multiple=1
     )
 
 
-def weighted(name: str, state: State, weights: dict[str, float]) -> State:
+def drop_unweighted(name: str, state: State, weights: dict[str, float]) -> State:
     """The state of only those members that have a weight."""
     kept = {kind: state[kind] for kind in state if weights.get(member_key(name, kind))}
     is_scaled = any(MEMBERS[kind].max_rows for kind in kept)

@@ -34,9 +34,8 @@ def _as_ticks(times: Array, origin: int) -> Array:
     if times.dtype.kind not in "mM":
         return (times - origin if origin else times).astype(np.float64, copy=False)
     if np.datetime_data(times.dtype)[0] != "ns":
-        return (
-            times.astype(f"{times.dtype.kind}8[us]", copy=False).view(np.int64).astype(np.float64)
-        )
+        microseconds = times.astype(f"{times.dtype.kind}8[us]", copy=False)
+        return microseconds.view(np.int64).astype(np.float64)
     whole = times.view(np.int64) // 1000
     return whole + (times.view(np.int64) - 1000 * whole) / 1000
 
@@ -65,9 +64,8 @@ def read_histories(panel: Panel) -> tuple[Series, Array]:
         starts = storage.starts * (panel.n_channels if isinstance(storage, Padded) else 1)
     ends, rows = starts + lengths, np.arange(len(panel))
     if (ends[:-1] <= starts[1:]).all():
-        return Series(*layout, clock, starts, clock_starts, lengths, cutoffs, rows), np.arange(
-            len(rows) + 1
-        )
+        series = Series(*layout, clock, starts, clock_starts, lengths, cutoffs, rows)
+        return series, np.arange(len(rows) + 1)
     rows = np.lexsort((cutoffs, ends, starts, lengths == 0))
     starts, ends, cutoffs, clock_starts = (x[rows] for x in (starts, ends, cutoffs, clock_starts))
     goes_on = (

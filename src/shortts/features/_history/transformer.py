@@ -117,7 +117,8 @@ class HistoryFeatures(SeriesToTable):
                 None if span is None else read_span(span, "each window", kind) for span in given
             ]
         self.windows_ = tuple(dict.fromkeys(span for span in spans if span is not None))
-        windows = [0] * any(span is None for span in spans) + list(range(1, len(self.windows_) + 1))
+        first_window = 0 if any(span is None for span in spans) else 1
+        windows = list(range(first_window, len(self.windows_) + 1))
         outputs = columns.choose_outputs(
             statistics, windows, panel.n_channels, self._levels(), is_automatic
         )

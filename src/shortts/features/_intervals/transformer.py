@@ -7,10 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from shortts._base.lengths import usual_longest
-from shortts._base.moments import channel_moments
 from shortts._base.names import channel_labels, make_unique
-from shortts._base.transformers import Feature, SeriesToTable
+from shortts._base.transformers import Feature
 from shortts._kernels import quantiles, summary
 from shortts._options import check_choice, check_integer, check_number, make_rng
 from shortts._runtime import dispatch
@@ -18,7 +16,7 @@ from shortts._runtime.memory import check_fits
 from shortts._typing import Array, Seed
 from shortts.features._catch22 import CATCH22_NAMES, catch22_ns, fill_catch22
 from shortts.features._intervals import layout
-from shortts.features._quant import at_length
+from shortts.features._resampling import Resampling
 from shortts.panel import Block, Panel
 
 Summary: TypeAlias = str | Callable[[Array], float]
@@ -60,7 +58,7 @@ def _apply(function: Callable[[Array], float], values: Array, spans: Array, out:
             row[i] = result
 
 
-class IntervalFeatures(SeriesToTable):
+class IntervalFeatures(Resampling):
     """Summaries, such as the mean and slope, of intervals of each channel.
 
     Any lengths from 1 work. The intervals are laid out for T steps, the longest training length
@@ -162,13 +160,8 @@ class IntervalFeatures(SeriesToTable):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _upgrade(self, version: int) -> None:
-        super()._upgrade(version)
-        if self.__sklearn_is_fitted__():
-            self.length_ = self.n_steps_in_
-
     def _fit(self, panel: Panel, y: Any) -> None:
-        self.length_ = usual_longest(panel.lengths)
+        self._fit_resampling(panel)
         summaries = _check_summaries(self.summaries)
         divisor = check_integer("divisor", self.divisor, 1)
         intervals = self._lay_out(self.length_)
@@ -180,7 +173,6 @@ class IntervalFeatures(SeriesToTable):
         _check_count(int(widths.sum()))
         self.intervals_, self.summaries_ = intervals, summaries
         self.columns_ = np.repeat(np.indices(widths.shape)[1], widths.ravel())
-        self.channel_mean_, _ = channel_moments(panel)
         self.n_features_out_ = panel.n_channels * len(self.columns_)
 
     def _lay_out(self, n_steps: int) -> Array:
@@ -200,7 +192,7 @@ class IntervalFeatures(SeriesToTable):
         return layout.random(n_steps, count, min_size, max_size, rng)
 
     def _fill(self, block: Block, out: Array) -> None:
-        values = at_length(block.interpolated(self.channel_mean_), self.length_)
+        values = self._resampled(block)
         # The statistics share their passes over the values, so they make one group.
         statistics = [j for j, name in enumerate(self.summaries_) if name in _STATISTICS]
         groups = [[j] for j in range(len(self.summaries_)) if j not in statistics]

@@ -14,6 +14,7 @@ from shortts.tabular import (
     one_blas_thread,
     solve,
     solve_gram,
+    symmetric,
 )
 
 
@@ -24,7 +25,7 @@ def _folds(labels: Array) -> list[tuple[Array, Array]]:
     if n_folds == 1:
         kept = [max(1, int(0.8 * len(rows))) for rows in members]
         train = [rows[:count] for rows, count in zip(members, kept, strict=True)]
-        test = [rows[count * (count > 1) :] for rows, count in zip(members, kept, strict=True)]
+        test = [rows[n:] if n > 1 else rows for rows, n in zip(members, kept, strict=True)]
         return [(np.concatenate(train), np.concatenate(test))]
     parts = zip(*(np.array_split(rows, n_folds) for rows in members), strict=True)
     tests = map(np.concatenate, parts)
@@ -34,8 +35,8 @@ def _folds(labels: Array) -> list[tuple[Array, Array]]:
 def _fold_accuracies(
     features: Array, targets: Array, labels: Array, folds: Array | None
 ) -> list[float]:
-    gram, accuracies = gram_matrix(features, ColumnScale.of(features)), []
-    gram = np.tril(gram) + np.tril(gram, -1).T
+    gram = symmetric(gram_matrix(features, ColumnScale.of(features)))
+    accuracies = []
     for train, test in _folds(labels) if folds is None else PredefinedSplit(folds).split():
         fit = solve_gram(gram[np.ix_(train, train)], targets[train], DEFAULT_ALPHAS)
         scores = gram[np.ix_(test, train)] @ fit.coefficients + fit.intercept
@@ -50,9 +51,12 @@ def score_scales(
 ) -> Array:
     """A score for each scale's features, the higher the better. `folds` keep ids together."""
     y = np.asarray(y)
-    if not holds_classes(y, task):
+    has_several_columns = y.ndim > 1 and y.shape[1] > 1
+    if has_several_columns or not holds_classes(y, task):
         if selection == "vote":
-            raise ValueError('selection="vote" needs class labels. Use selection="loo".')
+            raise ValueError(
+                'selection="vote" needs class labels, in one column. Use selection="loo".'
+            )
         targets = read_continuous(y).reshape(len(y), -1)
     else:
         classes, labels = encode_classes(y)

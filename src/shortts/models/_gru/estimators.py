@@ -1,36 +1,30 @@
 """GRUClassifier and GRURegressor."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 from tqdm import tqdm
 
 from shortts._base.estimator import whole_fit
-from shortts._base.sampling import loaded
-from shortts._base.series import SeriesPredictor, read_once
-from shortts._base.targets import read_continuous
-from shortts._base.weights import paired_groups
+from shortts._base.targets import read_continuous, read_target
 from shortts._options import check_flag, check_integer, check_number
 from shortts._runtime import dispatch
-from shortts._runtime.batches import map_chunks, spans, take_rows
+from shortts._runtime.batches import spans, take_rows
 from shortts._runtime.extras import require
 from shortts._runtime.memory import allocate
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.features import find_device
-from shortts.models._fingerprints import series_fingerprints
 from shortts.models._gru.network import NUMPY, as_scores, draw_weights, forward
 from shortts.models._gru.steps import Histories
 from shortts.models._gru.training import Settings, train
-from shortts.models._recipes import recipe_for
+from shortts.models._series_ensemble import SeriesEnsemble
 from shortts.panel import Panel, ScoresPairs
 from shortts.tabular import (
-    Ensemble,
+    EnsembleClassifier,
     EnsembleRegressor,
     Problem,
-    SingleLabelEnsemble,
     fit_intervals,
     one_blas_thread,
 )
@@ -39,9 +33,7 @@ _STATES_AT_ONCE = 2**18  # Small enough for the cache.
 _MOST_SLOPE = 1.5
 
 
-class _GRU(Ensemble, SeriesPredictor):
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
-
+class _GRU(SeriesEnsemble):
     def __init__(
         self,
         *,
@@ -74,8 +66,10 @@ class _GRU(Ensemble, SeriesPredictor):
         self.n_jobs = n_jobs
 
     def _settings(self) -> Settings:
-        for name in ["n_hidden", "max_steps"] + ["n_networks"] * (self.n_networks is not None):
-            check_integer(name, getattr(self, name), 1, 2**16)
+        check_integer("n_hidden", self.n_hidden, 1, 2**16)
+        check_integer("max_steps", self.max_steps, 1, 2**16)
+        if self.n_networks is not None:
+            check_integer("n_networks", self.n_networks, 1, 2**16)
         check_flag("verbose", self.verbose)
         require("torch", "torch")
         return Settings(
@@ -108,13 +102,8 @@ class _GRU(Ensemble, SeriesPredictor):
         self : object
             The fitted estimator.
         """
-        settings, X = self._settings(), read_once(self, X)
-        groups = paired_groups(X, y, sample_weight, groups)
-        panel, y = self._read_training(*loaded(X, y)), self._read_target(y)
-        X = panel if len(panel) == len(y) else X  # Only a large Dask array stays one.
-        problem = self._make_problem(
-            series_fingerprints(X, recipe_for(panel)), y, sample_weight, groups
-        )
+        settings = self._settings()
+        X, panel, y, problem = self._read_problem(X, y, sample_weight, groups)
         # Rows beyond those that all the updates could draw would only take memory.
         problem = problem.take(slice(max(settings.max_iter * settings.batch_size, 50_000)))
         inputs = self._fit_inputs(Panel(take_rows(X, problem.rows)))
@@ -166,12 +155,6 @@ class _GRU(Ensemble, SeriesPredictor):
         """Learn how far the scores can be trusted."""
         self._calibrate(scores, problem.take(rows))
 
-    def _predict_with(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Any:
-        return map_chunks(partial(self._predict_chunk, predict), X)
-
-    def _predict_chunk(self, predict: Callable[[Panel], Array], X: SeriesLike) -> Array:
-        return predict(self._read(X))
-
     def _for_each_chunk(self, X: Panel, work: Callable[[Array, Array], None]) -> None:
         """Call `work` with some rows of X and their inputs, on up to `n_jobs` threads."""
         histories, fitted = Histories(X, self.schema_in_), self.steps_["time_kind"]
@@ -204,7 +187,7 @@ class _GRU(Ensemble, SeriesPredictor):
         return scores
 
 
-class GRUClassifier(ScoresPairs, SingleLabelEnsemble, _GRU):
+class GRUClassifier(ScoresPairs, EnsembleClassifier, _GRU):
     """A small recurrent network for series and records, with calibrated probabilities.
 
     Each series becomes a few steps that end at its cutoff, with the values, counts and times of its
@@ -334,6 +317,16 @@ class GRUClassifier(ScoresPairs, SingleLabelEnsemble, _GRU):
         )
         self.class_weight = class_weight
 
+    def _read_target(self, y: Any) -> Array:
+        y = read_target(y, type(self).__name__)
+        if y.ndim == 2 and y.shape[1] > 1:
+            raise ValueError(
+                f"{type(self).__name__} takes one column of classes, but y has {y.shape[1]}. For "
+                "a multilabel y, fit one for each label, as AutoClassifier does with those among "
+                "its extra_estimators."
+            )
+        return super()._read_target(y)
+
 
 def _fit_shrinkage(scores: Array, rows: Array, problem: Problem) -> tuple[Array, Array]:
     """The mean of each target, and the least-squares slope on the scores of the held-out rows."""
@@ -457,5 +450,9 @@ class GRURegressor(ScoresPairs, EnsembleRegressor, _GRU):
 
     def _predictions_and_table(self, X: Panel) -> tuple[Array, Array]:
         table = np.empty((len(X), len(self.input_mean_)), np.float32)
-        self._for_each_chunk(X, lambda rows, inputs: table.__setitem__(rows, inputs[:, -1]))
+
+        def keep_last_step(rows: Array, inputs: Array) -> None:
+            table[rows] = inputs[:, -1]
+
+        self._for_each_chunk(X, keep_last_step)
         return self._targets(X), table

@@ -50,7 +50,8 @@ class Histories:
             seen = np.flatnonzero(~np.isnan(values))
             places = seen if isinstance(places, slice) else places[seen]
             self.channels.append((places, values[seen].astype(np.float64, copy=False)))
-        self.time_kind, (series, _) = kind_of_time(panel), read_histories(panel)
+        self.time_kind = kind_of_time(panel)
+        series, _ = read_histories(panel)
         order = np.argsort(series.rows)
         self.clock = series.clock if len(series.clock) else np.zeros(1)
         self.clock_starts, self.cutoffs = series.clock_starts[order], series.cutoffs[order]

@@ -63,7 +63,8 @@ class _Trainer:
         self, initial: Weights, inputs: Array, problem: Problem, settings: Settings
     ) -> None:
         torch = self.torch = require("torch", "torch")
-        self.problem, self.settings, silu = problem, settings, torch.nn.functional.silu
+        self.problem, self.settings = problem, settings
+        silu = torch.nn.functional.silu
         self.operations = Operations(
             torch.sigmoid, torch.tanh, silu, torch.lerp, torch.chunk, torch.stack
         )
@@ -144,7 +145,9 @@ def train(
     with default_modes(settings.device):
         trainer = _Trainer(initial, inputs, problem, settings)
         least, outputs = trainer.validate(held_out)
-        weights, losses, curve, progressed = initial, [], [(0, least)], (0, least)
+        weights, losses, curve = initial, [], [(0, least)]
+        tolerance = _TOLERANCE * least
+        last_progress, loss_then = 0, least
         for n_iter in range(1, settings.max_iter + 1):
             rate = max(4 / (n_iter + 3), _LEAST_AVERAGING_RATE)
             losses.append(trainer.update(rng, np.array(list(map(next, batches))), rate))
@@ -156,9 +159,9 @@ def train(
             progress.set_postfix_str(f"validation loss {loss:.4f}", refresh=False)
             if loss < least:
                 least, outputs, weights = loss, found, trainer.stored()
-            if loss < progressed[1] - _TOLERANCE * curve[0][1]:
-                progressed = n_iter, loss
-            elif n_iter - progressed[0] >= settings.n_iter_no_change:
+            if loss < loss_then - tolerance:
+                last_progress, loss_then = n_iter, loss
+            elif n_iter - last_progress >= settings.n_iter_no_change:
                 break
     rows, first = np.unique(np.concatenate(held_out), return_index=True)
     return Trained(weights, rows, outputs[first], np.array(losses), np.array(curve))

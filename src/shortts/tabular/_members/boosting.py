@@ -25,6 +25,8 @@ _POOL_STRIPS, _NEW_PAIRS = 6, 32
 # The bins in a pair's standard deviation.
 _PAIR_SPREAD = 28
 _PENALTY = 2.0
+# A threshold beyond every value, which leaves only the gaps to split off.
+_BEYOND = 2**28
 
 
 class Settings(NamedTuple):
@@ -38,8 +40,12 @@ def can_fit(problem: Problem) -> bool:
     return problem.targets.shape[1] <= _MOST_CLASSES and len(problem.rows) >= _FEWEST_ROWS
 
 
+def _in_whole_strips(count: int) -> int:
+    return count + -count % STRIP
+
+
 def _quantized(table: Array, columns: Array, lows: Array, factors: Array) -> Array:
-    bins = np.zeros((len(columns), len(table) + -len(table) % STRIP), np.uint8)
+    bins = np.zeros((len(columns), _in_whole_strips(len(table))), np.uint8)
     dispatch.call(kernel.quantize, table, columns, lows, factors, out=bins)
     return bins
 
@@ -59,17 +65,16 @@ class _Data:
         # The odd shift keeps evenly spaced values off the edges of the bins.
         self.lows = low - np.float32(0.4137) / self.factors
         self.bins = _quantized(table, np.arange(len(low)), self.lows, self.factors)
-        self.means, stds = column_moments(
-            np.where(self.bins[:, :1000], self.bins[:, :1000], np.nan).T
-        )
+        sample = self.bins[:, :1000]
+        self.means, stds = column_moments(np.where(sample, sample, np.nan).T)
         self.stds = stds.clip(2)
-        varies = np.flatnonzero(
-            (high > low) | (self.bins[:, : len(table)].min(axis=1) < self.bins.max(axis=1))
-        )
-        order = np.random.default_rng(problem.seed).permutation(varies if len(varies) else [0])
-        self.features = _plain_features(
-            np.resize(order, max(len(order) + -len(order) % STRIP, N_STRIPS * STRIP))
-        )
+
+        # A column with one value still varies if it also has gaps.
+        fills_two_bins = self.bins[:, : len(table)].min(axis=1) < self.bins.max(axis=1)
+        varying = np.flatnonzero((high > low) | fills_two_bins)
+        order = np.random.default_rng(problem.seed).permutation(varying if len(varying) else [0])
+        n_features = max(_in_whole_strips(len(order)), N_STRIPS * STRIP)
+        self.features = _plain_features(np.resize(order, n_features))
         self.n_rows = len(table)
         self.strips = self.strips_of(self.features)
 
@@ -95,12 +100,8 @@ class _Data:
     def pairs(self, columns: Array, rng: np.random.Generator) -> Array:
         """Sums and differences of (pairs, 2) columns, each in about its standard deviations."""
         angles = np.pi / 4 * (rng.choice([-1, 1], len(columns)) + rng.normal(0, 0.25, len(columns)))
-        weights = np.rint(
-            UNIT
-            * _PAIR_SPREAD
-            * np.column_stack([np.cos(angles), np.sin(angles)])
-            / self.stds[columns]
-        )
+        directions = np.column_stack([np.cos(angles), np.sin(angles)])
+        weights = np.rint(UNIT * _PAIR_SPREAD * directions / self.stds[columns])
         offsets = np.einsum("pc,pc->p", weights, self.means[columns]) - UNIT * LAST_BIN / 2
         return np.column_stack([columns, weights, offsets]).astype(np.int32)
 
@@ -111,7 +112,8 @@ class _Model:
     def __init__(
         self, data: _Data, weights: Array, depth: int, rate: float, seed: list[int]
     ) -> None:
-        self.data, self.depth, self.rate, self.rng = data, depth, rate, np.random.default_rng(seed)
+        self.data, self.depth, self.rate = data, depth, rate
+        self.rng = np.random.default_rng(seed)
         self.weights, self.rows = data.padded(weights), np.flatnonzero(weights)
         self.scores = data.padded(np.repeat(data.start[:, None], data.n_rows, axis=1))
         self.splits, self.gains = np.empty((0, 6), np.int32), np.empty(0)
@@ -121,15 +123,13 @@ class _Model:
     def _draw_pool(self) -> tuple[Array, Array]:
         if not len(self.used):
             return self.data.features, self.data.strips
-        totals, size = np.cumsum(self.gains.clip(1e-12) ** 0.8), _POOL_STRIPS * STRIP
-        features = self.used[
-            np.searchsorted(totals, totals[-1] * self.rng.random(size + _NEW_PAIRS))
-        ]
-        columns = features[np.arange(2 * _NEW_PAIRS), self.rng.integers(2, size=2 * _NEW_PAIRS)]
-        features = np.vstack(
-            [self.data.pairs(columns.reshape(-1, 2), self.rng), features[2 * _NEW_PAIRS :]]
-        )
-        features = features[self.rng.permutation(size)]
+        size = _POOL_STRIPS * STRIP
+        totals = np.cumsum(self.gains.clip(1e-12) ** 0.8)
+        drawn = self.used[np.searchsorted(totals, totals[-1] * self.rng.random(size + _NEW_PAIRS))]
+        parents, reused = np.split(drawn, [2 * _NEW_PAIRS])
+        columns = parents[np.arange(len(parents)), self.rng.integers(2, size=len(parents))]
+        pairs = self.data.pairs(columns.reshape(-1, 2), self.rng)
+        features = np.vstack([pairs, reused])[self.rng.permutation(size)]
         return features, self.data.strips_of(features)
 
     def grow(self) -> None:
@@ -142,27 +142,24 @@ class _Model:
         draws = rng.integers(2**30, size=(*shape, kernel.N_CANDIDATES))
         first = rng.integers(max(len(self.rows) - _SAMPLED, 0) + 1)  # Rows are in random order.
         found, gains = np.empty((*shape, 3), np.int64), np.empty(shape)
-        self.leaves.append(np.empty((_CHUNK, len(data.start), 2**self.depth), np.float32))
+        leaves = np.empty((_CHUNK, len(data.start), 2**self.depth), np.float32)
         inputs = data.strips, pool, data.targets, self.weights, data.loss, self.rate, _PENALTY
         choices = self.rows[first : first + _SAMPLED], directions, strips, draws
-        dispatch.call(
-            kernel.grow, *inputs, *choices, out=(self.scores, found, self.leaves[-1], gains)
-        )
-
-        candidates, gaps_right, limits = found.reshape(-1, 3).T
-        places = (
-            STRIP * strips.reshape(-1, N_STRIPS)[np.arange(len(limits)), candidates // STRIP]
-            + candidates % STRIP
-        )
-        used = np.vstack([data.features, features])[
-            places + len(data.features) * (candidates >= STRIP)
-        ]
-        splits = np.column_stack([used, gaps_right]).astype(np.int32)
-        splits[:, OFFSET] += np.where(
-            limits == 0, -(2**28), np.where(limits < LAST_BIN, UNIT * limits, 2**28)
-        ).astype(np.int32)
-        self.used, self.splits = np.vstack([self.used, used]), np.vstack([self.splits, splits])
+        dispatch.call(kernel.grow, *inputs, *choices, out=(self.scores, found, leaves, gains))
+        self.leaves.append(leaves)
         self.gains = np.append(self.gains, gains)
+        self._add_splits(found.reshape(-1, 3), strips.reshape(-1, N_STRIPS), features)
+
+    def _add_splits(self, found: Array, strips: Array, pool: Array) -> None:
+        """Note each split's feature. The first of its strips is of columns, the rest of `pool`."""
+        candidates, gaps_right, limits = found.T
+        places = STRIP * strips[np.arange(len(strips)), candidates // STRIP] + candidates % STRIP
+        places[candidates >= STRIP] += len(self.data.features)
+        used = np.vstack([self.data.features, pool])[places]
+        thresholds = np.select([limits == 0, limits < LAST_BIN], [-_BEYOND, UNIT * limits], _BEYOND)
+        splits = np.column_stack([used, gaps_right]).astype(np.int32)
+        splits[:, OFFSET] += thresholds.astype(np.int32)
+        self.used, self.splits = np.vstack([self.used, used]), np.vstack([self.splits, splits])
 
     def column_gains(self) -> Array:
         columns, gains = self.used[:, :2].ravel(), self.gains.clip(1e-12).repeat(2)
@@ -172,47 +169,23 @@ class _Model:
 def _link(loss: int, scores: Array) -> Array:
     if loss == kernel.SQUARED:
         return scores
-    return (
-        softmax(scores) if loss == kernel.SOFTMAX else special.expit(np.hstack([-scores, scores]))
-    )
+    if loss == kernel.SOFTMAX:
+        return softmax(scores)
+    return special.expit(np.hstack([-scores, scores]))
 
 
-def fit(table: Array, problem: Problem, settings: Settings) -> tuple[State, Array]:
-    data, n_rows, known = _Data(table, problem), len(table), problem.validation
-    if problem.n_validation < n_rows:
-        folds, n_folds = (np.arange(n_rows) >= problem.n_validation) * 1, 1
-    else:
-        folds = problem.folds(settings.n_folds or (5 if n_rows <= 5000 else 3))
-        n_folds = folds.max() + 1
-    depth = settings.depth or 4 + (n_rows > 10_000) + (n_rows > 40_000)
-    rate = settings.rate * (1.5 if len(data.start) > 1 else 1)
-    models = [
-        _Model(data, problem.weights * (folds != k), depth, rate, [problem.seed, k, depth])
-        for k in range(n_folds)
-    ]
-    own_rows = [np.flatnonzero(folds == k) for k in range(n_folds)]
-    scores, best, n_kept = np.empty((len(known.rows), len(data.start))), 0, 0
-    losses: list[float] = []
+def _total_loss(predictions: Array, known: Problem) -> float:
+    if known.labels is None:
+        return np.einsum("n,nk->", known.weights, (predictions - known.targets) ** 2)
+    of_true_class = predictions[np.arange(len(predictions)), known.labels]
+    return -known.weights @ np.log(of_true_class.clip(1e-15))
 
-    def grow(some: slice) -> None:
-        for model, rows in zip(models[some], own_rows[some], strict=True):
-            model.grow()
-            scores[rows] = model.scores[:, rows].T
 
-    while len(losses) * _CHUNK < settings.max_trees and len(losses) <= 1.3 * (best + 1) + 1:
-        dispatch.map_rows(grow, n_folds, row_ns=20 * _CHUNK * n_rows, n_jobs=problem.n_jobs)
-        found = _link(data.loss, scores.copy())
-        if known.labels is None:
-            losses.append(np.einsum("n,nk->", known.weights, (found - known.targets) ** 2))
-        else:
-            losses.append(
-                -known.weights @ np.log(found[np.arange(len(found)), known.labels].clip(1e-15))
-            )
-        best = len(losses) - 1 if losses[-1] < (1 - 1e-4) * losses[best] else best
-        # The mean of the folds' models overfits later than each of them.
-        if len(losses) <= 1.3 * (best + 1):
-            n_kept, out_of_fold = len(losses), found
-    splits = np.vstack([model.splits[: n_kept * _CHUNK * depth] for model in models])
+def _mean_model(data: _Data, models: list[_Model], n_chunks: int) -> State:
+    """The first chunks of all the models' trees as one, which reads only the columns it needs."""
+    depth = models[0].depth
+    splits = np.vstack([model.splits[: n_chunks * _CHUNK * depth] for model in models])
+    leaves = np.vstack([chunk for model in models for chunk in model.leaves[:n_chunks]])
     columns, places = np.unique(splits[:, :2], return_inverse=True)
     splits[:, :2] = places.reshape(-1, 2)
     return {
@@ -220,12 +193,47 @@ def fit(table: Array, problem: Problem, settings: Settings) -> tuple[State, Arra
         "lows": data.lows[columns],
         "factors": data.factors[columns],
         "splits": splits.reshape(-1, depth, 6),
-        "leaves": np.vstack([x for model in models for x in model.leaves[:n_kept]])
-        / np.float32(n_folds),
+        "leaves": leaves / np.float32(len(models)),
         "start": data.start,
         "loss": data.loss,
-        "gains": (folds, np.array([model.column_gains() for model in models])),
-    }, out_of_fold
+    }
+
+
+def fit(table: Array, problem: Problem, settings: Settings) -> tuple[State, Array]:
+    data, n_rows, known = _Data(table, problem), len(table), problem.validation
+    if problem.n_validation < n_rows:  # One model, which leaves out the validation rows.
+        folds, n_folds = np.where(np.arange(n_rows) < problem.n_validation, 0, 1), 1
+    else:
+        folds = problem.folds(settings.n_folds or (5 if n_rows <= 5000 else 3))
+        n_folds = folds.max() + 1
+    depth = settings.depth or (4 if n_rows <= 10_000 else 5 if n_rows <= 40_000 else 6)
+    rate = settings.rate * (1.5 if len(data.start) > 1 else 1)
+    models = [
+        _Model(data, problem.weights * (folds != k), depth, rate, [problem.seed, k, depth])
+        for k in range(n_folds)
+    ]
+    own_rows = [np.flatnonzero(folds == k) for k in range(n_folds)]
+    scores = np.empty((len(known.rows), len(data.start)))
+
+    def grow(some: slice) -> None:
+        for model, rows in zip(models[some], own_rows[some], strict=True):
+            model.grow()
+            scores[rows] = model.scores[:, rows].T
+
+    losses: list[float] = []
+    best = n_kept = 0
+    while len(losses) * _CHUNK < settings.max_trees and len(losses) <= 1.3 * (best + 1) + 1:
+        dispatch.map_rows(grow, n_folds, row_ns=20 * _CHUNK * n_rows, n_jobs=problem.n_jobs)
+        predictions = _link(data.loss, scores.copy())
+        losses.append(_total_loss(predictions, known))
+        if losses[-1] < (1 - 1e-4) * losses[best]:
+            best = len(losses) - 1
+        # The mean of the folds' models overfits later than each of them.
+        if len(losses) <= 1.3 * (best + 1):
+            n_kept, out_of_fold = len(losses), predictions
+
+    gains = np.array([model.column_gains() for model in models])
+    return _mean_model(data, models, n_kept) | {"gains": (folds, gains)}, out_of_fold
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:

@@ -16,9 +16,8 @@ _CACHED = 2**17
 def join(trees: list[State], n_pure: int) -> State:
     """One set of arrays for the kernel. All trees share `n_pure` one-hot leaves, numbered first."""
     n_splits, n_leaves = (np.array([len(tree[k]) for tree in trees]) for k in ("splits", "leaves"))
-    shifts = np.column_stack([counts_before(n_splits)[:-1], -counts_before(n_leaves)[:-1]]).astype(
-        np.int32
-    )
+    first_splits, first_leaves = counts_before(n_splits)[:-1], counts_before(n_leaves)[:-1]
+    shifts = np.column_stack([first_splits, -first_leaves]).astype(np.int32)
 
     def moved(nodes: Array, shifts: Array) -> Array:
         return nodes + (nodes >= 0) * shifts[:, :1] + (~nodes >= n_pure) * shifts[:, 1:]
@@ -35,13 +34,13 @@ def join(trees: list[State], n_pure: int) -> State:
 
 def sum_of_trees(state: State, table: Array, n_outputs: int, n_jobs: int | None) -> Array:
     arrays = [state[name] for name in ("roots", "splits", "thresholds", "leaves")]
-    out, n_pure = np.zeros((len(table), n_outputs)), 0 if "objective" in state else n_outputs
+    out = np.zeros((len(table), n_outputs))
+    n_pure = 0 if "objective" in state else n_outputs  # LightGBM's trees share no leaves.
 
     def work(rows: slice) -> None:
-        for part in spans(rows.stop - rows.start, table.shape[1], _CACHED):
-            dispatch.call(
-                forest.sum_of_leaves, table[rows][part], *arrays, n_pure, out=out[rows][part]
-            )
+        own, sums = table[rows], out[rows]
+        for part in spans(len(own), table.shape[1], _CACHED):
+            dispatch.call(forest.sum_of_leaves, own[part], *arrays, n_pure, out=sums[part])
 
     dispatch.map_rows(work, len(table), row_ns=20 * len(state["roots"]), n_jobs=n_jobs)
     return out

@@ -22,9 +22,8 @@ def _fit(table: Array, problem: Problem, weights: Array, alphas: Array) -> list[
     state = kernel_ridge.make_kernel(table[:_N_LANDMARKS], weights, True, _DECAY)
     kernel = kernel_ridge.kernel_to(state, table, problem.n_jobs).astype(np.float64)
     penalty = kernel[:_N_LANDMARKS] + 1e-4 * np.eye(kernel.shape[1])
-    centre, mean = (
-        np.average(x, axis=0, weights=problem.weights) for x in (kernel, problem.targets)
-    )
+    centre = np.average(kernel, axis=0, weights=problem.weights)
+    mean = np.average(problem.targets, axis=0, weights=problem.weights)
     roots = np.sqrt(problem.weights)[:, None]
     kernel -= centre
     kernel *= roots
@@ -37,14 +36,17 @@ def _fit(table: Array, problem: Problem, weights: Array, alphas: Array) -> list[
 def fit(table: Array, problem: Problem) -> tuple[State, Array]:
     if problem.gains is None:
         return kernel_ridge.fit(table, problem, squared=True)
-    (folds, gains), known = problem.gains, problem.validation
+    folds, gains = problem.gains
+    known = problem.validation
     variances = column_moments(table[:_ROWS_FOR_SCALE])[1].clip(0.3) ** 2
 
     def weights_from(gains: Array) -> Array:
-        return gains / gains.sum() / variances * (gains >= np.sort(gains)[-_N_COLUMNS:][0])
+        weakest_kept = np.sort(gains)[-_N_COLUMNS:][0]
+        return np.where(gains >= weakest_kept, gains / gains.sum() / variances, 0)
 
     # Each fold's columns come from the boosting that has not seen it.
-    folds, out_of_fold = folds[: len(table)], np.empty((len(_ALPHAS), *known.targets.shape))
+    folds = folds[: len(table)]
+    out_of_fold = np.empty((len(_ALPHAS), *known.targets.shape))
     for fold, own_gains in enumerate(gains):
         test, rest = np.flatnonzero(folds == fold), folds != fold
         states = _fit(table[rest], problem.take(rest), weights_from(own_gains), _ALPHAS)

@@ -16,7 +16,7 @@ from shortts._typing import Array
 from shortts.tabular._blas import product
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._members.relevance import relevance
-from shortts.tabular._problem import Problem, State
+from shortts.tabular._problem import Problem, State, fold_masks
 from shortts.tabular._ridge_solvers import solve, solve_gram
 
 MAX_ROWS = 20_000
@@ -50,9 +50,8 @@ def kernel_to(state: State, table: Array, n_jobs: int | None) -> Array:
 
 def make_kernel(landmarks: Array, weights: Array, squared: bool, decay: float = _DECAY) -> State:
     """The kernel to some rows, in which each of the most relevant columns has its weight."""
-    columns = np.sort(
-        np.argsort(-weights, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(weights))]
-    )
+    n_columns = min(_MOST_COLUMNS, np.count_nonzero(weights))
+    columns = np.sort(np.argsort(-weights, kind="stable")[:n_columns])
     weights = (np.sqrt(weights) if squared else weights)[columns].astype(np.float32)
     weighted = np.ascontiguousarray((_without_gaps(landmarks[:, columns]) * weights).T)
     state = {
@@ -75,9 +74,8 @@ def _fit_exactly(table: Array, problem: Problem, squared: bool, alpha: float | N
     # The further term makes up for the rounding of the float32 kernel.
     gram[np.diag_indices_from(gram)] += alpha / problem.weights + 2e-7 * len(gram) ** 0.5
     mean = np.average(problem.targets, axis=0, weights=problem.weights)
-    _, coefficients, failure = lapack.dposv(
-        gram, problem.targets - mean, lower=True, overwrite_a=True
-    )
+    centred = problem.targets - mean
+    _, coefficients, failure = lapack.dposv(gram, centred, lower=True, overwrite_a=True)
     if failure:
         return _fit_exactly(table, problem, squared, 10 * alpha)
     return {**state, "coefficients": coefficients, "intercept": mean, "alpha": alpha}
@@ -88,41 +86,34 @@ def _cross_fit(table: Array, problem: Problem, squared: bool) -> tuple[State, Ar
     state = _fit_exactly(table, problem, squared, None)
     folds = problem.folds(int(np.clip(2000 // len(table), 4, 10)))
     out_of_fold = np.empty(problem.targets.shape)
-    for test in (folds == fold for fold in range(folds.max() + 1)):
+    for test in fold_masks(folds):
         own = _fit_exactly(table[~test], problem.take(~test), squared, state["alpha"])
         out_of_fold[test] = predict(own, table[test], problem.n_jobs)
     return state, out_of_fold
 
 
 def _fit_on_landmarks(
-    table: Array, problem: Problem, squared: bool, count: int
+    table: Array, problem: Problem, squared: bool, n_landmarks: int
 ) -> tuple[State, Array]:
     last = slice(-_ROWS_FOR_RELEVANCE, None)
-    state = make_kernel(
-        table[-count:], relevance(_without_gaps(table[last]), problem.take(last)), squared
-    )
+    weights = relevance(_without_gaps(table[last]), problem.take(last))
+    state = make_kernel(table[-n_landmarks:], weights, squared)
     table, problem = table[:MAX_ROWS], problem.take(slice(MAX_ROWS))
     kernel = kernel_to(state, table, problem.n_jobs)
-    as_it_is = ColumnScale(np.zeros(count), np.ones(count))
-    rows = np.arange(problem.n_validation)
-    fit = solve(
-        kernel, as_it_is, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), rows
-    )
-    return {
-        **state,
-        "coefficients": fit.coefficients,
-        "intercept": fit.intercept,
-    }, fit.loo_predictions
+    unscaled = ColumnScale(np.zeros(n_landmarks), np.ones(n_landmarks))
+    folds, scored = problem.ridge_folds(), np.arange(problem.n_validation)
+    fit = solve(kernel, unscaled, problem.targets, _ALPHAS, problem.weights, folds, scored)
+    state |= {"coefficients": fit.coefficients, "intercept": fit.intercept}
+    return state, fit.loo_predictions
 
 
 def fit(table: Array, problem: Problem, *, squared: bool) -> tuple[State, Array]:
     """A Gaussian kernel if differences are `squared`, and otherwise a Laplacian one."""
-    count = int(
-        min(_FEWEST_LANDMARKS * max(problem.targets.shape[1] - 1, 1) ** 0.5, _MOST_LANDMARKS)
-    )
-    if len(table) <= min(2 * count, _MOST_EXACT):
+    n_contrasts = max(problem.targets.shape[1] - 1, 1)
+    n_landmarks = int(min(_FEWEST_LANDMARKS * n_contrasts**0.5, _MOST_LANDMARKS))
+    if len(table) <= min(2 * n_landmarks, _MOST_EXACT):
         return _cross_fit(table, problem, squared)
-    return _fit_on_landmarks(table, problem, squared, count)
+    return _fit_on_landmarks(table, problem, squared, n_landmarks)
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:

@@ -15,7 +15,8 @@ _MAX_SIZE = 12_000
 
 def fit(table: Table, problem: Problem) -> tuple[State, Array]:
     """Row i of the problem is row `problem.rows[i]` of this table."""
-    width, kept, in_place = table.shape[1], None, np.argsort(problem.rows)
+    width, kept = table.shape[1], None
+    in_place = np.argsort(problem.rows)
     if not np.array_equal(problem.rows[in_place], np.arange(len(table))):
         table = subset(table, problem.rows[in_place])
     if min(table.shape) > _MAX_SIZE:
@@ -23,18 +24,10 @@ def fit(table: Table, problem: Problem) -> tuple[State, Array]:
         kept = np.sort(rng.choice(width, _MAX_SIZE, replace=False))
         table = LazyTable(lambda rows: whole[rows][:, kept], len(whole))
     columns = ColumnScale.of(table)._replace(limit=outlier_limit(width))
-    scored, problem = np.argsort(in_place)[: problem.n_validation], problem.take(in_place)
-    folds = problem.ridge_folds()
-    fit = solve(
-        table,
-        columns,
-        problem.targets,
-        DEFAULT_ALPHAS,
-        problem.weights,
-        folds,
-        scored,
-        problem.n_jobs,
-    )
+    scored = np.argsort(in_place)[: problem.n_validation]
+    problem = problem.take(in_place)
+    targets, weights, folds = problem.targets, problem.weights, problem.ridge_folds()
+    fit = solve(table, columns, targets, DEFAULT_ALPHAS, weights, folds, scored, problem.n_jobs)
     state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
     return {**state, **columns._asdict()}, fit.loo_predictions
 

@@ -1,6 +1,7 @@
 """Extra trees."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from shortts._runtime import dispatch
 from shortts._runtime.batches import spans
 from shortts._typing import Array
 from shortts.tabular._members.forest import join, sum_of_trees
-from shortts.tabular._problem import Problem, State
+from shortts.tabular._problem import Problem, State, fold_masks
 
 MAX_ROWS = 20_000
 # Each row is hidden from one tree in so many, which then predict it. That costs less accuracy than
@@ -24,64 +25,80 @@ _MAX_LEAVES = 2000
 _N_DRAWS = 2**16
 
 
-def fit(table: Array, problem: Problem) -> tuple[State, Array]:
-    table, problem = table[:MAX_ROWS], problem.take(slice(MAX_ROWS))
-    (n_rows, width), n_outputs = table.shape, problem.targets.shape[1]
-    is_regression, rng = problem.labels is None, np.random.default_rng(problem.seed)
-    tried = math.ceil(
-        min(max(width**0.5, width * (0.3 if is_regression else 0.1)), 2 * width**0.5 + 20)
-    )
+def _in_strips(table: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Shuffled columns, and their values as (strips, rows, columns in a strip)."""
+    n_rows, width = table.shape
     # Columns compete with those of their strip, so a narrow table is laid out in several orders.
-    columns = np.concatenate([rng.permutation(width) for _ in range(-(-128 // width))])
-    columns = np.resize(columns, len(columns) + -len(columns) % STRIP).astype(np.int32)
-    strips = np.empty((len(columns) // STRIP, n_rows, STRIP), np.float32)
+    columns = np.concatenate([rng.permutation(width) for _ in range(math.ceil(128 / width))])
+    n_strips = math.ceil(len(columns) / STRIP)
+    columns = np.resize(columns, n_strips * STRIP).astype(np.int32)
+    strips = np.empty((n_strips, n_rows, STRIP), np.float32)
     for rows in spans(n_rows, width, 2**17):
-        strips[:, rows] = (
-            table[rows].take(columns, axis=1).reshape(-1, len(strips), STRIP).swapaxes(0, 1)
-        )
-    labels = np.empty(0, np.int64) if is_regression else problem.labels
-    inputs = strips, labels, problem.targets.astype(np.float32), problem.weights.astype(np.float32)
-    options = tried, max(1, 2 * n_rows // _MAX_LEAVES) if is_regression else 1
-    n_sets = int(np.clip(_ROWS_IN_ALL_SETS // n_rows, _FEWEST_SETS, _MOST_SETS))
-    n_partitions = -(-n_sets // 5)
-    folds = [problem.folds(_HIDDEN_FROM, repeat) for repeat in range(n_partitions)]
-    hidden = [partition == k for partition in folds for k in range(partition.max() + 1)]
+        block = table[rows].take(columns, axis=1)
+        strips[:, rows] = block.reshape(-1, n_strips, STRIP).swapaxes(0, 1)
+    return columns, strips
+
+
+def _tree_grower(
+    table: Array, problem: Problem, rng: np.random.Generator
+) -> Callable[[Array, int], State]:
+    """A function that grows a tree on some rows, with the random draws from a position on."""
+    n_rows, width = table.shape
+    if problem.labels is None:
+        labels, share_tried = np.empty(0, np.int64), 0.3
+        leaf_size = max(1, 2 * n_rows // _MAX_LEAVES)
+    else:
+        labels, share_tried = problem.labels, 0.1
+        leaf_size = 1
+    n_tried = math.ceil(min(max(width**0.5, width * share_tried), 2 * width**0.5 + 20))
+    columns, strips = _in_strips(table, rng)
+    targets, weights = problem.targets.astype(np.float32), problem.weights.astype(np.float32)
+    inputs = strips, labels, targets, weights, n_tried, leaf_size
     draws = rng.random(_N_DRAWS, np.float32)
-    starts = rng.integers(_N_DRAWS // 2, size=(len(hidden), -(-n_sets // n_partitions)))
-    grown: dict[int, tuple[list[State], Array, Array]] = {}
 
     def grow_tree(rows: Array, start: int) -> State:
         splits, thresholds = np.empty((len(rows), 4), np.int32), np.empty(len(rows), np.float32)
-        leaves, counts = np.empty((len(rows), n_outputs), np.float32), np.empty(3, np.int64)
-        dispatch.call(
-            kernel.grow,
-            *inputs,
-            *options,
-            draws[start:],
-            out=(rows, splits, thresholds, leaves, counts),
-        )
+        leaves, counts = np.empty((len(rows), targets.shape[1]), np.float32), np.empty(3, np.int64)
+        out = rows, splits, thresholds, leaves, counts
+        dispatch.call(kernel.grow, *inputs, draws[start:], out=out)
         root, n_splits, n_leaves = counts.tolist()
         splits[:n_splits, FEATURE] = columns[splits[:n_splits, FEATURE]]
-        parts = {
+        return {
+            "root": root,
             "splits": splits[:n_splits],
             "thresholds": thresholds[:n_splits],
             "leaves": leaves[:n_leaves].copy(),
         }
-        return {"root": root, **parts}
+
+    return grow_tree
+
+
+def fit(table: Array, problem: Problem) -> tuple[State, Array]:
+    table, problem = table[:MAX_ROWS], problem.take(slice(MAX_ROWS))
+    n_rows, n_outputs = problem.targets.shape
+    rng = np.random.default_rng(problem.seed)
+    grow_tree = _tree_grower(table, problem, rng)
+
+    n_sets = int(np.clip(_ROWS_IN_ALL_SETS // n_rows, _FEWEST_SETS, _MOST_SETS))
+    n_partitions = math.ceil(n_sets / 5)
+    trees_a_fold = math.ceil(n_sets / n_partitions)
+    partitions = (problem.folds(_HIDDEN_FROM, repeat) for repeat in range(n_partitions))
+    hidden = [mask for folds in partitions for mask in fold_masks(folds)]
+    scored = [np.flatnonzero(mask[: problem.n_validation]) for mask in hidden]
+    starts = rng.integers(_N_DRAWS // 2, size=(len(hidden), trees_a_fold)).tolist()
+    trees: dict[int, list[State]] = {}
+    predictions: dict[int, Array] = {}
 
     def grow(some: slice) -> None:
         for i in range(len(hidden))[some]:
-            trees = [grow_tree(np.flatnonzero(~hidden[i]), start) for start in starts[i].tolist()]
-            rows = np.flatnonzero(hidden[i][: problem.n_validation])
-            grown[i] = trees, rows, predict(join(trees, n_outputs), table[rows], None)
+            trees[i] = [grow_tree(np.flatnonzero(~hidden[i]), start) for start in starts[i]]
+            predictions[i] = predict(join(trees[i], n_outputs), table[scored[i]], None)
 
-    dispatch.map_rows(
-        grow, len(hidden), row_ns=100 * n_rows * starts.shape[1], n_jobs=problem.n_jobs
-    )
+    dispatch.map_rows(grow, len(hidden), row_ns=100 * n_rows * trees_a_fold, n_jobs=problem.n_jobs)
     out_of_fold = np.zeros((problem.n_validation, n_outputs))
-    for _, own_rows, found in (grown[i] for i in range(len(hidden))):
-        out_of_fold[own_rows] += found / n_partitions
-    return join([tree for i in range(len(hidden)) for tree in grown[i][0]], n_outputs), out_of_fold
+    for i, rows in enumerate(scored):
+        out_of_fold[rows] += predictions[i] / n_partitions
+    return join([tree for i in sorted(trees) for tree in trees[i]], n_outputs), out_of_fold
 
 
 def predict(state: State, table: Array, n_jobs: int | None) -> Array:

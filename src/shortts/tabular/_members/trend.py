@@ -9,7 +9,7 @@ from shortts._runtime.batches import Table, spans
 from shortts._typing import Array
 from shortts.tabular._columns import ColumnScale
 from shortts.tabular._members import ridge
-from shortts.tabular._problem import Problem, State
+from shortts.tabular._problem import Problem, State, fold_masks
 from shortts.tabular._ridge_solvers import solve
 
 _MOST_COLUMNS, _SAMPLED_VALUES, _SAMPLED_ROWS = 12, 2**23, 5000
@@ -32,21 +32,23 @@ def _choose_columns(table: Array, problem: Problem) -> Array:
     table = np.asfortranarray(roots * (table - np.average(table, 0, problem.weights)))
     residuals = roots * (problem.targets - np.average(problem.targets, 0, problem.weights))
     norms = np.einsum("nj,nj->j", table, table)
-    least, n_rows, basis = 1e-6 * norms + 1e-12, problem.evidence.sum(), table[:, :0]
+    least_norms = 1e-6 * norms + 1e-12
+    n_rows = problem.evidence.sum()
+    by_chance = 2 * np.log(table.shape[1]) + np.log(n_rows + 1)
+    basis = table[:, :0]
     chosen: list[int] = []
     while len(chosen) < min(_MOST_COLUMNS, max(1, n_rows // 4)):
-        gains = np.where(
-            norms > least, ((table.T @ residuals) ** 2).sum(axis=1) / norms.clip(least), 0
-        )
+        products = ((table.T @ residuals) ** 2).sum(axis=1)
+        gains = np.where(norms > least_norms, products / norms.clip(least_norms), 0)
         best, total = int(gains.argmax()), np.sum(residuals**2)
-        by_chance = 2 * np.log(table.shape[1]) + np.log(n_rows + 1)
         if gains[best] <= max(total * (1 - np.exp(-by_chance / n_rows)), 1e-20):
             break
         direction = table[:, best] - basis @ (basis.T @ table[:, best])
         direction /= np.linalg.norm(direction)
         residuals -= np.outer(direction, direction @ residuals)
         norms -= (direction @ table) ** 2
-        chosen, basis = [*chosen, best], np.column_stack([basis, direction])
+        chosen.append(best)
+        basis = np.column_stack([basis, direction])
     return np.array(chosen or [best])
 
 
@@ -57,10 +59,9 @@ def _fit(table: Table, problem: Problem) -> tuple[State, Array]:
     kept = _choose_columns(ColumnScale.of(sample).apply(sample), few)
     parts = spans(len(problem.rows), table.shape[1])
     narrow = np.vstack([np.asarray(table[problem.rows[part]])[:, kept] for part in parts])
-    columns, scored = ColumnScale.of(narrow), np.arange(problem.n_validation)
-    fit = solve(
-        narrow, columns, problem.targets, _ALPHAS, problem.weights, problem.ridge_folds(), scored
-    )
+    columns = ColumnScale.of(narrow)
+    folds, scored = problem.ridge_folds(), np.arange(problem.n_validation)
+    fit = solve(narrow, columns, problem.targets, _ALPHAS, problem.weights, folds, scored)
     state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
     return {**state, **columns._replace(reach=None)._asdict()}, fit.loo_predictions
 
@@ -69,7 +70,7 @@ def fit(table: Table, problem: Problem) -> tuple[State, Array]:
     state, out_of_fold = _fit(table, problem)
     is_small = 10 <= len(problem.rows) == problem.n_validation <= _FEW_ROWS
     if is_small and (folds := problem.folds(5)).any():
-        for test in (folds == fold for fold in range(folds.max() + 1)):
+        for test in fold_masks(folds):
             own, _ = _fit(table, problem.take(~test))
             out_of_fold[test] = ridge.predict(own, np.asarray(table[problem.rows[test]]), None)
     return state, out_of_fold
