@@ -181,3 +181,9 @@ def test_without_matplotlib_the_error_names_the_extra():
         patch.delitem(sys.modules, "matplotlib.pyplot")
         with pytest.raises(ImportError, match=r"shortts\[plot\]"):
             st.plot.series(X)
+
+
+def test_series_says_what_to_do_with_times_to_an_event():
+    y = np.array([(i % 2, i + 1) for i in range(30)], [("event", bool), ("time", float)])
+    with pytest.raises(ValueError, match=r'Pass y\["event"\]'):
+        st.plot.series(np.ones((30, 4)), y)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -124,3 +126,17 @@ def test_bad_input():
         st.importance(fitted(X, y), X[:1], y[:1])
     with pytest.raises(ValueError, match="n_repeats must be"):
         st.importance(fitted(X, y), X, y, n_repeats=0)
+
+
+def test_all_printed_bars_share_a_scale():
+    X = noise(50, 2, 2)
+    found = dataclasses.replace(
+        st.importance(fitted(X, X[:, 0, 0]), X, X[:, 0, 0], n_repeats=1),
+        by_channel=np.array([0.4, -0.1]),
+        by_step=np.array([0.2, 0.3]),
+        by_covariate=np.array([0.1]),
+        by_covariate_std=np.zeros(1),
+        covariate_names=("age",),
+    )
+    bars = [line.count("█") for line in repr(found).splitlines() if "█" in line]
+    assert bars == [20, 5, 10, 15]

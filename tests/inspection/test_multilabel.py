@@ -62,3 +62,29 @@ def test_the_recommended_model_takes_labels_in_both():
     assert result.predictions["raw"].shape == (80, 3)
     found = st.importance(result.best_pipeline, X[80:], y[80:], n_repeats=1, random_state=0)
     assert found.by_step.argmax() == 3
+
+
+def test_the_log_loss_by_name_counts_absent_labels_too():
+    X, y = labelled()
+    model = st.recommend(5, model=st.LOORidgeClassifier()).fit(X, y)
+    expected = -log_loss(y.ravel(), model.predict_proba(X).ravel())
+    found = st.importance(model, X, y, scoring="neg_log_loss", n_repeats=1, max_spans=1)
+    assert found.score == pytest.approx(expected)
+    result = st.compare(X, y, {"ridge": model}, cv=2, scoring="neg_log_loss")
+    assert result["ridge"].score == pytest.approx(
+        -log_loss(y.ravel(), result.predictions["ridge"].ravel())
+    )
+
+
+@pytest.mark.parametrize("n_labels", [2, 3])
+@pytest.mark.parametrize("model", [None, st.LOORidgeClassifier()], ids=["blend", "ridge"])
+def test_our_classifiers_are_inspected_label_by_label(model, n_labels):
+    X, y = labelled()
+    y = y[:, :n_labels]
+    pipeline = st.recommend(5, model=model, random_state=0).fit(X, y)
+    probabilities = pipeline.predict_proba(X)
+    explanation = st.explain(pipeline, X[:3], background=X[:10], output=1)
+    assert explanation.prediction == pytest.approx(probabilities[:3, 1])
+    found = st.importance(pipeline, X, y, n_repeats=1, random_state=0)
+    assert found.score == pytest.approx(roc_auc_score(y, probabilities))
+    assert set(found.by_step.argsort()[-2:]) == {1, 3}

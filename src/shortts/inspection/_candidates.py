@@ -11,6 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from shortts._base.lengths import VERY_SHORT
 from shortts._base.names import make_unique
+from shortts._base.weights import final_step
 from shortts._runtime.batches import count_rows
 from shortts.features import (
     Catch22,
@@ -118,10 +119,7 @@ def _name(candidate: Any) -> str:
 
 
 def _to_table(transformer: Any) -> Any:
-    last = transformer
-    while isinstance(last, Pipeline):
-        last = last.steps[-1][1]
-    gives_series = isinstance(last, SeriesToSeries)
+    gives_series = isinstance(final_step(transformer), SeriesToSeries)
     return make_pipeline(transformer, RawVectorizer()) if gives_series else transformer
 
 

@@ -151,7 +151,9 @@ class Comparison(Report):
     def _cells(self, row: Row, styles: dict[str, str]) -> list[str]:
         style = styles[self.scoring]
         score, *others = (_number(row.scores.get(k, math.nan), styles[k]) for k in styles)
-        gap = format(self.rows[0].score - row.score, style) + " (noise)" * bool(row.within_noise)
+        gap = format(self.rows[0].score - row.score, style)
+        if row.within_noise:
+            gap += " (noise)"
         shares = (row.nan_share, row.constant_share)
         return [
             row.name,

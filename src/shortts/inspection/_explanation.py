@@ -168,7 +168,7 @@ class Explanation(Report):
     def _largest(self, max_rows: int) -> tuple[Array, list[str], Array]:
         """The largest columns, and their names and values, followed by those of the rest as one."""
         order = np.argsort(-np.abs(self.by_channel).mean(axis=0), kind="stable")
-        shown, rest = np.split(order, [max_rows - (len(order) > max_rows)])
+        shown, rest = np.split(order, [max_rows - 1 if len(order) > max_rows else max_rows])
         names, values = [self.names[j] for j in shown], self.by_channel[:, shown]
         if len(rest):
             names.append(count(len(rest), "other"))
@@ -187,9 +187,10 @@ class Explanation(Report):
             yield Note("No series.")
             return
         yield self._heading()
-        is_one, (shown, names, values) = len(self) == 1, self._largest(_MOST_ROWS)
+        is_one = len(self) == 1
+        shown, names, values = self._largest(_MOST_ROWS)
         style = number_format(values)
-        signed = "+" * is_one + style
+        signed = f"+{style}" if is_one else style
         columns = {"": names}
         if is_one:
             columns["last value"] = self._last_labels(shown)

@@ -30,9 +30,10 @@ def make_folds(
 ) -> list[tuple[Array, Array]]:
     """The training and test rows of each fold."""
     check_pairs(panel, groups=groups)
-    by_id = (
-        groups is None and not isinstance(X, np.ndarray) and (groups := panel.groups) is not None
-    )
+    by_id = False
+    if groups is None and not isinstance(X, np.ndarray):
+        groups = panel.groups
+        by_id = groups is not None
     if groups is not None:
         groups = per_sample(groups, "groups", len(y))
     y = y["event"] if task == "survival" else y  # Splitters spread the events like a class.
@@ -50,10 +51,11 @@ def make_folds(
         if groups is None or (by_id and _is_by_date(panel.cutoffs, train, test)):
             continue
         if len(shared := np.intersect1d(groups[train], groups[test])):
-            name = (
-                f"id {panel.ids[np.argmax(groups == shared[0])]}" if by_id else f"group {shared[0]}"
-            )
-            remedy = "X.chronological_split()" if by_id else "leave groups out"
+            if by_id:
+                name = f"id {panel.ids[np.argmax(groups == shared[0])]}"
+                remedy = "X.chronological_split()"
+            else:
+                name, remedy = f"group {shared[0]}", "leave groups out"
             raise ValueError(
                 f"cv puts {name} on both sides of a fold, which inflates the scores. Give cv a "
                 f"number of folds or a splitter such as GroupKFold, or {remedy}."
@@ -76,9 +78,8 @@ def split_windows(windows: Windows, n_folds: Any) -> tuple[Any, Array | None]:
             return n_folds, groups
     n_splits = _DEFAULT_FOLDS if n_folds is None else check_integer("cv", n_folds, 1)
     # Groups may have been recorded side by side, so each is split along its own time.
-    return windows.chronological_split(
-        n_splits, per_group=groups is not None and windows.start_times is None
-    ), None
+    per_group = groups is not None and windows.start_times is None
+    return windows.chronological_split(n_splits, per_group=per_group), None
 
 
 def _refuse_overlap(panel: Panel, folds: list[tuple[Array, Array]]) -> None:

@@ -1,6 +1,5 @@
 """Permutation importance of channels and steps."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from shortts._options import check_flag, check_integer, make_rng
 from shortts._typing import Array, Seed, SeriesLike
 from shortts.inspection._inputs import series_of, shaped_like, target_for
 from shortts.inspection._jobs import run_jobs
+from shortts.inspection._outputs import check_predicts
 from shortts.inspection._report import Note, Report, TextTable, bar, number_format
 from shortts.inspection._scoring import read_scoring
 from shortts.inspection._shuffling import EventShuffler, Part, StepShuffler, span_labels
@@ -104,21 +104,23 @@ class Importance(Report):
     def _parts(self) -> Iterator[TextTable | Note]:
         score = format(self.score, number_format([self.score]))
         yield Note(f"Fall in {self.scoring}", f"from {score} when values are shuffled.")
-        yield _bars("channel", list(self.channel_names), self.by_channel, self.by_channel_std)
-        if self.covariate_names:
-            yield _bars(
-                "covariate", list(self.covariate_names), self.by_covariate, self.by_covariate_std
-            )
-        yield _bars(
-            "time before" if self.spans_are_ages else "step",
-            self._steps(),
-            self.by_step,
-            self.by_step_std,
-        )
+        step = "time before" if self.spans_are_ages else "step"
+        tables = {
+            "channel": (self.channel_names, self.by_channel, self.by_channel_std),
+            "covariate": (self.covariate_names, self.by_covariate, self.by_covariate_std),
+            step: (self._steps(), self.by_step, self.by_step_std),
+        }
+        # All the bars share a scale, so that they compare across the tables.
+        longest = max(means.max(initial=0) for _, means, _ in tables.values())
+        for kind, (labels, means, deviations) in tables.items():
+            if labels:
+                yield _bars(kind, labels, means, deviations, longest)
 
 
-def _bars(kind: str, labels: list[str], means: Array, deviations: Array) -> TextTable:
-    style, longest = number_format(means), means.max() if means.max() > 0 else 1
+def _bars(
+    kind: str, labels: Iterable[str], means: Array, deviations: Array, longest: float
+) -> TextTable:
+    style = number_format(means)
     rows = [
         [label, format(mean, style), format(std, style), bar(max(mean, 0), longest)]
         for label, mean, std in zip(labels, means.tolist(), deviations.tolist(), strict=True)
@@ -205,9 +207,8 @@ def importance(
     channels, spans = ([range(i, i + 1) for i in range(n)] for n in (n_channels, n_spans))
     by_channel = [Part(channel, range(n_spans)) for channel in channels]
     by_step = [Part(range(n_channels), span) for span in spans]
-    by_cell = list(itertools.starmap(Part, itertools.product(channels, spans))) * check_flag(
-        "cells", cells
-    )
+    check_flag("cells", cells)
+    by_cell = [Part(channel, span) for channel in channels for span in spans] if cells else []
     covariates = panel._covariates.names if panel._covariates else ()
     # With one channel or one span, the cells repeat a margin.
     parts = [*dict.fromkeys(by_channel + by_step + by_cell), *range(len(covariates))]
@@ -248,21 +249,16 @@ def _score_shuffled(
         if isinstance(part, Part):
             panel = shuffler.shuffled(part, rng)
         else:
-            values = shuffler.panel._covariates.values.copy()
+            covariates = shuffler.panel._covariates
+            values = covariates.values.copy()
             values[:, part] = rng.permutation(values[:, part])
-            panel = shuffler.panel._with(
-                covariates=shuffler.panel._covariates._replace(values=values)
-            )
+            panel = shuffler.panel._with(covariates=covariates._replace(values=values))
         scores.append(float(scorer(model, shaped_like(X, panel), y)))
     return scores
 
 
 def _scorer(model: Any, scoring: Any, y: Array) -> tuple[Any, str]:
-    if not hasattr(model, "predict"):
-        raise ValueError(
-            f"model must be a fitted estimator that predicts; got {type(model).__name__}. "
-            "Put a transformer in a Pipeline with a model, and fit that."
-        )
+    check_predicts(model)
     task = "survival" if is_survival(y) else task_of(model)
     if task == "survival" and (reason := mismatch(model, task if is_survival(y) else "regression")):
         raise ValueError(f"model does not suit y. {reason}")

@@ -51,20 +51,21 @@ class Mixer:
         if self._is_uneven:
             self._places = _offsets(both, n_known)
         else:
-            self._places = ranks(extents) - self.in_time * extents.repeat(extents)
+            self._places = ranks(extents)
+            if self.in_time:  # Records line up at their ends.
+                self._places = self._places - extents.repeat(extents)
         is_new = _changes(np.arange(len(both)).repeat(extents), self._places)
         self._ties = ranks(np.diff(np.flatnonzero(is_new), append=len(is_new)))
 
         if self.in_time:
-            ages, self.edges = step_ages(both), np.zeros(2)
-            if max_spans > 1 and len(known := ages[events.steps[: self._firsts[n_known]]]):
-                edges = span_edges(known, np.linspace(0, 1, max_spans + 1))
-                self.edges = np.append(np.unique(edges[:-1]), 0)
+            ages = step_ages(both)
+            self.edges = _age_edges(ages[events.steps[: self._firsts[n_known]]], max_spans)
             self.edges[-1] = ages.max(initial=0)
+            self._spans = span_of(ages, self.edges)
         else:
             self.edges = step_edges(int(background.lengths.max(initial=1)), max_spans)
             self.edges[-1] = both.lengths.max(initial=1)
-        self._spans = span_of(ages if self.in_time else self._places, self.edges)
+            self._spans = span_of(self._places, self.edges)
 
         self.n_spans = len(self.edges) - 1
         counts = [self.n_spans] * both.n_channels + [1] * len(covariate_columns(both))
@@ -181,6 +182,13 @@ def without_gaps(panel: Panel) -> Panel:
         inside = steps < block.lengths[:, None, None]
         values[block.rows, :, : len(steps)] = np.where(inside, filled.values, np.nan)
     return panel.with_values(values)._with(extents=panel._extents)
+
+
+def _age_edges(ages: Array, max_spans: int) -> Array:
+    """The ages at which the spans start, and a place for the end of the last."""
+    if max_spans == 1 or not len(ages):
+        return np.zeros(2)
+    return np.append(np.unique(span_edges(ages, np.linspace(0, 1, max_spans + 1))[:-1]), 0)
 
 
 def _offsets(panel: Panel, n_known: int) -> Array:

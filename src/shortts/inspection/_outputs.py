@@ -70,12 +70,16 @@ def class_position(output: Any, classes: Array) -> int:
     return listed.index(output)
 
 
-def check_model(model: Any) -> None:
+def check_predicts(model: Any) -> None:
     if not hasattr(model, "predict") or isinstance(model, type):
         raise ValueError(
             f"model must be a fitted estimator that predicts; got {type(model).__name__}. "
             "Put a transformer in a Pipeline with a model, and fit that."
         )
+
+
+def check_model(model: Any) -> None:
+    check_predicts(model)
     if _kind(model) == "clusterer":
         raise ValueError(
             "A cluster's number is no quantity to explain. Fit a classifier to the clusters, and "

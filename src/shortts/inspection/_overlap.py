@@ -1,7 +1,6 @@
 """Noticing that series are overlapping windows of one recording, in whatever order they come."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from shortts.panel import Panel
 from shortts.tabular import fingerprints
 
 _SAMPLED, _FEWEST, _COMPARED, _LONGEST_STRIDE = 200, 10, 16, 512
-_SIDES: Any = "right", "left"
 
 
 def _hashes(values: Array) -> Array:
@@ -33,11 +31,6 @@ def find_neighbours(panel: Panel) -> tuple[int, Array, Array] | None:
         hashes = _hashes(openings[..., :size])
         return hashes, hashes.argsort()
 
-    def matches(part: Array) -> tuple[Array, Array]:
-        (hashes, order), own = known(part.shape[2]), _hashes(part)
-        others = order[np.searchsorted(hashes, own, sorter=order).clip(max=len(order) - 1)]
-        return hashes[others] == own, others
-
     for stride in range(1, min(length - 1, _LONGEST_STRIDE + 1)):
         part = values[..., stride : stride + _COMPARED]
         moves = (np.abs(np.diff(part)) > 0).any(axis=(1, 2))
@@ -46,10 +39,13 @@ def find_neighbours(panel: Panel) -> tuple[int, Array, Array] | None:
         (hashes, order), own = known(part.shape[2]), _hashes(part)
         # Flags and counts also match by chance, but as often for any other series as for the next,
         # and no more often than the openings match each other.
-        is_next, (is_found, others) = hashes[rows + 1] == own, matches(part)
+        is_next = hashes[rows + 1] == own
         if is_next[moves].mean() - (hashes[strangers] == own)[moves].mean() > 0.4:
             return stride, rows[is_next & moves], rows[is_next & moves] + 1
-        copies = np.subtract(*(hashes.searchsorted(hashes[rows], side, order) for side in _SIDES))
-        if is_found[moves].mean() - np.mean(copies[moves] > 1) > 0.5:
+        others = order[np.searchsorted(hashes, own, sorter=order).clip(max=len(order) - 1)]
+        is_found = hashes[others] == own
+        first_copies = hashes.searchsorted(hashes[rows], "left", order)
+        n_copies = hashes.searchsorted(hashes[rows], "right", order) - first_copies
+        if is_found[moves].mean() - np.mean(n_copies[moves] > 1) > 0.5:
             return stride, rows[is_found & moves], others[is_found & moves]
     return None

@@ -74,7 +74,8 @@ def _escape(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1 and noun != 'series')}"
+    ending = "" if number == 1 or noun == "series" else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def bar(value: float, longest: float) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.metrics import get_scorer, roc_auc_score
 
 from shortts._base.names import make_unique
+from shortts._base.weights import final_step
 from shortts._runtime.extras import require
 from shortts._typing import Array
 from shortts.inspection._predictions import label_probabilities, probabilities
-from shortts.inspection._tasks import last_step
 
 # With a class this many times as large as another, always guessing it has a high accuracy.
 _UNBALANCED = 2
@@ -25,9 +25,9 @@ def roc_auc(model: Any, X: Any, y: Array) -> float:
         scores = label_probabilities(model, X) if method == "predict_proba" else predict(X)
     else:
         truth = y[:, None] == model.classes_
-        scores = (
-            getattr(model, method)(X) if method else model.predict(X)[:, None] == model.classes_
-        )
+        scores = getattr(model, method or "predict")(X)
+        if method is None:
+            scores = scores[:, None] == model.classes_
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
     pairs = zip(truth.T, scores.T, strict=True)
     areas = [roc_auc_score(is_own, own) for is_own, own in pairs if 0 < is_own.sum() < len(y)]
@@ -39,7 +39,8 @@ def neg_log_loss(model: Any, X: Any, y: Array) -> float:
     if not hasattr(model, "predict_proba"):
         return np.nan
     if y.ndim == 2:
-        given = np.where(y == 1, found := label_probabilities(model, X), 1 - found)
+        found = label_probabilities(model, X)
+        given = np.where(y == 1, found, 1 - found)
     else:
         classes = np.union1d(model.classes_, y)
         given = probabilities(model, X, classes)[np.arange(len(y)), np.searchsorted(classes, y)]
@@ -53,7 +54,7 @@ def concordance_index(model: Any, X: Any, y: Array) -> float:
     if not ((time > first) | ((time == first) & ~event)).any():
         return 0.5
     # Thus scikit-survival marks the models that predict a time, where less is worse.
-    sign = 1 if getattr(last_step(model), "_predict_risk_score", True) else -1
+    sign = 1 if getattr(final_step(model), "_predict_risk_score", True) else -1
     metrics = require("sksurv.metrics", "survival")
     return float(metrics.concordance_index_censored(event, time, sign * model.predict(X))[0])
 
@@ -62,10 +63,9 @@ def further_scores(task: str, models: list[Any]) -> dict[str, Any]:
     """The scores that stand beside the default one."""
     if task == "regression":
         return {"neg_mean_absolute_error": get_scorer("neg_mean_absolute_error")}
-    has_probabilities = task == "classification" and any(
-        hasattr(model, "predict_proba") for model in models
-    )
-    return {"neg_log_loss": neg_log_loss} if has_probabilities else {}
+    if task == "classification" and any(hasattr(model, "predict_proba") for model in models):
+        return {"neg_log_loss": neg_log_loss}
+    return {}
 
 
 def read_scoring(scoring: Any, y: Array, task: str) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def read_scoring(scoring: Any, y: Array, task: str) -> dict[str, Any]:
             "scoring must be the name of a scikit-learn score, a function of (estimator, X, y), or "
             f"a list or dict of those; got {scoring!r}."
         )
-    return {str(name): _scorer(scorer, task) for name, scorer in scoring.items()}
+    return {str(name): _scorer(scorer, y, task) for name, scorer in scoring.items()}
 
 
 def _is_unbalanced(y: Array) -> bool:
@@ -91,7 +91,10 @@ def _is_unbalanced(y: Array) -> bool:
     return bool(counts.max() >= _UNBALANCED * counts.min())
 
 
-def _scorer(scoring: Any, task: str) -> Any:
+def _scorer(scoring: Any, y: Array, task: str) -> Any:
+    if task == "classification" and y.ndim == 2 and scoring == "neg_log_loss":
+        # scikit-learn's reads labels as exclusive classes, so 1 for all of them would score best.
+        return neg_log_loss
     if task != "survival" or callable(scoring):
         return get_scorer(scoring)
     if scoring != _USUAL[task]:

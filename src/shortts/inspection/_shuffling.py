@@ -48,10 +48,8 @@ class EventShuffler:
 
     def shuffled(self, part: Part, rng: np.random.Generator) -> Panel:
         storage, spans = self.panel._storage, span_of(self.ages, self.edges)
-        values, inside = (
-            storage.array.copy(),
-            (spans >= part.spans.start) & (spans < part.spans.stop),
-        )
+        values = storage.array.copy()
+        inside = (spans >= part.spans.start) & (spans < part.spans.stop)
         for channel in part.channels:
             events = np.flatnonzero(inside & (storage.channels == channel))
             values[events] = values[rng.permutation(events)]
@@ -89,11 +87,9 @@ def own_events(panel: Panel) -> Sparse:
         steps = storage.steps[events] + (starts[:-1] - storage.starts).repeat(counts)
         is_observed = ~np.isnan(storage.array[events])
         events = events[is_observed]
-        values, steps, channels = (
-            storage.array[events],
-            steps[is_observed],
-            storage.channels[events],
-        )
+        values = storage.array[events]
+        steps = steps[is_observed]
+        channels = storage.channels[events]
     else:
         for rows, block, _, _ in panel.blocks():
             series, steps, channels = np.nonzero(~np.isnan(block.swapaxes(1, 2)))

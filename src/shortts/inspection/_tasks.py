@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
-from sklearn.pipeline import Pipeline
 from sklearn.utils import assert_all_finite
 
 from shortts._base.targets import TASKS, holds_classes
+from shortts._base.weights import final_step
 from shortts._options import check_choice
 from shortts._typing import Array
 from shortts.io import is_survival, read_survival
+from shortts.models import is_survival_model
 
 
 def is_multilabel(y: Array) -> bool:
@@ -50,15 +51,9 @@ def classes_of(y: Array, task: str) -> Array | None:
     return np.unique(y) if y.ndim == 1 else np.arange(y.shape[1])
 
 
-def last_step(model: Any) -> Any:
-    return last_step(model.steps[-1][1]) if isinstance(model, Pipeline) else model
-
-
 def task_of(model: Any) -> str | None:
     """None if the model does not tell."""
-    last = last_step(model)
-    # Some of scikit-survival's models have the tags of the classifier or regressor within them.
-    if type(last).__module__.startswith("sksurv") or hasattr(last, "predict_survival_function"):
+    if is_survival_model(final_step(model)):
         return "survival"
     if is_classifier(model):
         return "classification"

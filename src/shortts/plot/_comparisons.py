@@ -8,12 +8,7 @@ from sklearn.calibration import calibration_curve
 
 from shortts._options import check_integer
 from shortts._typing import Array
-from shortts.inspection import (
-    BASELINE,
-    Comparison,
-    class_position,
-    number_format,
-)
+from shortts.inspection import BASELINE, Comparison, class_position, number_format
 from shortts.plot._drawing import GREY, PLAIN, axes, check_kind, colours, legend, name_rows
 
 
@@ -50,8 +45,10 @@ def comparison(result: Comparison, *, ax: Any = None) -> Any:
         if row.error:
             ax.text(0.01, i, "failed", color="C3", va="center", transform=ax.get_yaxis_transform())
             continue
-        kind, colour = ("within noise", "C0") if row.within_noise else ("lower", GREY)
-        kind, colour = (kind, colour) if i else ("best", "C1")
+        if i == 0:
+            kind, colour = "best", "C1"
+        else:
+            kind, colour = ("within noise", "C0") if row.within_noise else ("lower", GREY)
         ax.plot(row.fold_scores, [i] * len(row.fold_scores), "|", color=colour, alpha=0.6)
         spread = np.nan_to_num(row.std)
         handles[kind] = ax.errorbar(row.score, i, xerr=spread, fmt="o", color=colour).lines[0]

@@ -43,7 +43,7 @@ def name_rows(ax: Any, names: Sequence[str]) -> None:
 
 def legend(ax: Any, handles: list[Any], names: list[str], title: str | None = None) -> None:
     # The names go in afterwards, as matplotlib hides those that start with an underscore.
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + (len(names) > 12)}
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 2 if len(names) > 12 else 1}
     box = ax.legend(handles, ["name"] * len(names), title=title, frameon=False, **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=name, **PLAIN)

@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 
 from shortts._options import check_integer
-from shortts.inspection import (
-    Explanation,
-    Importance,
-    number_format,
-)
+from shortts.inspection import Explanation, Importance, number_format
 from shortts.plot._drawing import (
     BEFORE,
     GREY,

@@ -18,6 +18,8 @@ from shortts.panel import Panel, channel_names, has_own_times
 from shortts.plot._drawing import BEFORE, GREY, MOST_LABELS, PLAIN, axes, colours, legend, step_axis
 
 _MOST_CLASSES, _MOST_LINKS, _MOST_DOTS, _MOST_RECORDS = 20, 150, 30, 5000
+_THIN = {"linewidth": 0.7, "markersize": 2, "alpha": 0.25}
+_BOLD = {"linewidth": 2.2, "markersize": 4, "zorder": 3}
 
 
 def series(
@@ -72,7 +74,7 @@ def series(
         mean = np.empty(0) if c in panel._categories else _mean_by_step(members, c)
         marker = "o" if is_short else ""
         ax.plot(mean, color=ax.get_facecolor(), linewidth=3.6, zorder=3)
-        means += ax.plot(mean, color=colour, linewidth=2.2, marker=marker, markersize=4, zorder=3)
+        means += ax.plot(mean, color=colour, marker=marker, **_BOLD)
     legend(ax, means, names)
     step_axis(ax)
     _value_axis(ax, panel, c)
@@ -92,26 +94,15 @@ def _records(
     for i, colour in enumerate(colours(len(names))):
         inside = labels[rows][owners] == i
         for row in np.unique(owners[inside])[: len(range(i, max_series, len(names)))]:
-            ax.plot(
-                ages[owners == row],
-                values[owners == row],
-                ".-",
-                color=colour,
-                linewidth=0.7,
-                markersize=2,
-                alpha=0.25,
-            )
-        _, bins, counts = np.unique(np.searchsorted(edges, ages[inside]), False, True, True)
-        points = [np.bincount(bins, x[inside]) / counts for x in (ages, values)]
-        style = "" if c in panel._categories else "o-"
-        means += ax.plot(
-            *(points if style else ([], [])),
-            style,
-            color=colour,
-            linewidth=2.2,
-            markersize=4,
-            zorder=3,
-        )
+            is_own = owners == row
+            ax.plot(ages[is_own], values[is_own], ".-", color=colour, **_THIN)
+        places = np.searchsorted(edges, ages[inside])
+        _, bins, counts = np.unique(places, return_inverse=True, return_counts=True)
+        if c in panel._categories:  # They have no mean, but the legend needs a line.
+            means += ax.plot([], [], color=colour, **_BOLD)
+        else:
+            points = [np.bincount(bins, x[inside]) / counts for x in (ages, values)]
+            means += ax.plot(*points, "o-", color=colour, **_BOLD)
     legend(ax, means, names)
     ax.invert_xaxis()
     ax.set_xlabel(BEFORE)
@@ -183,6 +174,8 @@ def _channel(panel: Panel, channel: int | str) -> int:
 def _classes(y: Any, panel: Panel) -> tuple[list[str], Array]:
     """The name of each class, and each series' position among them."""
     y = target_for(y, panel)
+    if y.dtype.names:
+        raise ValueError('y holds times to an event. Pass y["event"], to colour by the outcome.')
     if y.ndim > 1:
         raise ValueError(f"y must be one column; got shape {y.shape}.")
     classes, labels = np.unique(y, return_inverse=True)
