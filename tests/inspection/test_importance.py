@@ -140,3 +140,23 @@ def test_all_printed_bars_share_a_scale():
     )
     bars = [line.count("█") for line in repr(found).splitlines() if "█" in line]
     assert bars == [20, 5, 10, 15]
+
+
+@pytest.mark.parametrize("has_dates", [False, True])
+@pytest.mark.parametrize("cutoff", [None, "cutoff"])
+def test_the_number_of_events_counts_in_records(has_dates, cutoff):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 8, (300, 2))
+    ids, names = np.divmod(np.arange(600).repeat(counts.ravel()), 2)
+    days, end = 100 * rng.random(len(ids)), 100
+    if has_dates:
+        days, end = (pd.Timestamp("2020") + pd.to_timedelta(x, "D") for x in (days, end))
+    events = pd.DataFrame({"id": ids, "day": days, "name": np.take(["a", "b"], names), "n": 1})
+    samples = pd.DataFrame({"id": range(300), "cutoff": end})
+    roles = {"id": "id", "time": "day", "variable": "name", "values": "n"}
+    X, y = st.from_long(events, **roles, samples=samples, cutoff=cutoff), counts[:, 0] > 3
+    model = st.recommend(X, random_state=0).fit(X[:200], y[:200])
+    found = st.importance(model, X[200:], y[200:], n_repeats=2, random_state=0)
+    falls = dict(zip(found.channel_names, found.by_channel, strict=True))
+    assert falls["a"] > 0.3
+    assert abs(falls["b"]) < 0.03

@@ -57,7 +57,7 @@ def compare(
         and 1 for each of several labels, or scikit-survival's array of (event, time).
     candidates : list or dict of transformers and estimators, optional
         A transformer is followed by the model of `recommend`. An estimator gets X as it is. A
-        dict's keys name the rows. The default is ``recommend(T)``, the raw values, and those of
+        dict's keys name the rows. The default is ``recommend(X)``, the raw values, and those of
         ``regime(T).alternatives`` that need no extra, where T is the longest length.
     task : {"auto", "classification", "regression", "survival"}, default="auto"
         "auto" takes text as classes. So it does whole numbers that each occur twice on average,

@@ -103,7 +103,7 @@ class Importance(Report):
 
     def _parts(self) -> Iterator[TextTable | Note]:
         score = format(self.score, number_format([self.score]))
-        yield Note(f"Fall in {self.scoring}", f"from {score} when values are shuffled.")
+        yield Note(f"Fall in {self.scoring}", f"from {score} when each part is shuffled.")
         step = "time before" if self.spans_are_ages else "step"
         tables = {
             "channel": (self.channel_names, self.by_channel, self.by_channel_std),
@@ -143,8 +143,9 @@ def importance(
 ) -> Importance:
     """Find the channels and steps that a fitted model relies on, by shuffling them among series.
 
-    Only observed values move, so each series keeps its length and its gaps. Pass series that the
-    model was not fitted on: otherwise what it has memorised counts as important too.
+    Only observed values move, so each series keeps its length and its gaps. In records, a span or
+    a channel that has its times to itself moves with those times. Pass series that the model was
+    not fitted on: otherwise what it has memorised counts as important too.
 
     Parameters
     ----------

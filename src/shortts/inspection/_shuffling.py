@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortts._typing import Array
-from shortts.panel import Panel, Sparse, counts_before, in_days, ranks
+from shortts.panel import Packed, Panel, Sparse, counts_before, in_days, ranks
 
 _MOST_SPANS_OF_TIME = 4
 
@@ -37,7 +37,11 @@ class StepShuffler:
 
 
 class EventShuffler:
-    """For records, whose spans are of the time before the cutoff."""
+    """For records, whose spans are of the time before the cutoff.
+
+    Events move whole, so that their number and times count too. But a channel that is mostly
+    observed along with others has only its values shuffled: moving it alone would make up visits.
+    """
 
     in_time = True
 
@@ -48,12 +52,44 @@ class EventShuffler:
 
     def shuffled(self, part: Part, rng: np.random.Generator) -> Panel:
         storage, spans = self.panel._storage, span_of(self.ages, self.edges)
-        values = storage.array.copy()
         inside = (spans >= part.spans.start) & (spans < part.spans.stop)
+        is_chosen = inside & np.isin(storage.channels, part.channels)
+        is_shared = np.isin(storage.steps[is_chosen], storage.steps[~is_chosen])
+        is_on_grid = self.panel._extents is not None
+        if not is_on_grid and 2 * is_shared.sum() < len(is_shared):
+            return _moved(self.panel, is_chosen, rng.permutation(len(self.panel)))
+        values = storage.array.copy()
         for channel in part.channels:
             events = np.flatnonzero(inside & (storage.channels == channel))
             values[events] = values[rng.permutation(events)]
         return self.panel._with(storage=replace(storage, array=values))
+
+
+def _moved(panel: Panel, is_chosen: Array, takers: Array) -> Panel:
+    """Each series' chosen events go to its taker, at the same times before the end."""
+    storage, ends, n_steps = panel._storage, end_times(panel), panel._storage.n_steps
+    # Step i has a twin, i + n_steps, for its chosen events. It stays unless they were all it had.
+    steps = storage.steps + n_steps * is_chosen
+    n_events = np.bincount(steps, minlength=2 * n_steps)
+    is_used = n_events > 0
+    is_used[:n_steps] |= ~is_used[n_steps:]
+    givers, times = np.arange(len(panel)).repeat(panel.extents), step_times(panel)
+    new_ends = ends[takers[givers]]
+    series = np.append(givers, takers[givers])
+    times = np.append(times, np.minimum(times + (new_ends - ends[givers]), new_ends))
+
+    order = np.lexsort((times, series))
+    order = order[is_used[order]]
+    places = np.empty(2 * n_steps, np.int64)
+    places[order] = np.arange(len(order))
+    events = np.argsort(places[steps], kind="stable")
+    extents = np.bincount(series[order], minlength=len(panel))
+    starts = counts_before(extents)[:-1]
+    values, channels = storage.array[events], storage.channels[events]
+    storage = Sparse(values, places[steps][events], channels, panel.n_channels, len(order), starts)
+    return panel._with(
+        storage=storage, times=Packed(times[order], starts), lengths=extents
+    )._measured()
 
 
 def step_edges(n_steps: int, max_spans: int) -> Array:

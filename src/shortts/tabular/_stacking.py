@@ -35,5 +35,7 @@ def weigh(predictions: Array, validation: Problem) -> Array:
     identity = np.eye(len(prior))
     gaps = (identity - prior[:, None]) / _PRIOR_STD / np.sqrt(evidence.sum())
     root = np.linalg.cholesky(products + gaps.T @ gaps + 1e-9 * identity * (1 + products))
-    weights = optimize.nnls(np.vstack([root.T, np.ones(len(prior))]), np.append(0 * prior, 1))[0]
+    system = np.vstack([root.T, np.ones(len(prior))]), np.append(0 * prior, 1)
+    # Not nnls, which can fail to converge before SciPy 1.15.
+    weights = optimize.lsq_linear(*system, bounds=(0, np.inf), method="bvls").x.clip(0)
     return weights / weights.sum()
