@@ -225,7 +225,7 @@ def test_a_target_may_be_given_once(frame):
         ({"y": [0, 0, 1, 0]}, {"static": "y"}, "static column 'y' varies"),
         ({"y": [0, None, 0, 0]}, {"target": "y"}, "'y' is empty for id='a'"),
         ({}, {"target": "x", "values": "x"}, "'x' is the target"),
-        ({}, {"target": "x"}, "No column is left"),
+        ({}, {"target": "x"}, "'x' varies"),
         ({}, {"id": "ID"}, "'ID', which the table lacks. Did you mean 'id'"),
         ({}, {"id": ["id", "t"]}, "both an id and the time"),
         ({}, {"values": ["x", "x"]}, "twice"),

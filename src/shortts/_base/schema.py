@@ -11,7 +11,16 @@ import numpy as np
 from shortts._base.moments import column_moments
 from shortts._base.names import make_unique
 from shortts._typing import Array
-from shortts.panel import Column, OneHot, Padded, Panel, channel_names, covered, level_key
+from shortts.panel import (
+    Column,
+    OneHot,
+    Padded,
+    Panel,
+    channel_names,
+    covered,
+    level_key,
+    respellings,
+)
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -30,7 +39,12 @@ def learn_schema(panel: Panel, max_levels: int = MAX_LEVELS) -> Schema | None:
             codes = codes[covered(storage.starts, panel.lengths, storage.n_steps)[steps]]
         levels[c] = _most_frequent(Column(codes, labels), max_levels)
     covariates = {name: _describe(column) for name, column in panel._covariate_columns().items()}
-    return {"levels": levels, "covariates": covariates, "reading": panel._reading}
+    return {
+        "levels": levels,
+        "lookalikes": {c: _rare_lookalikes(panel._categories[c], levels[c]) for c in levels},
+        "covariates": covariates,
+        "reading": panel._reading,
+    }
 
 
 def _most_frequent(column: Any, count: int) -> tuple[str, ...]:
@@ -41,16 +55,24 @@ def _most_frequent(column: Any, count: int) -> tuple[str, ...]:
     return tuple(level_key(column.levels[code]) for code in kept) or ("",)
 
 
+def _rare_lookalikes(levels: tuple[Any, ...], frequent: tuple[str, ...]) -> tuple[str, ...]:
+    """The other levels that look like a frequent one, and so are no misspelling in new data."""
+    return tuple(respellings(map(level_key, levels), frequent))
+
+
 def _describe(covariate: Column) -> dict[str, Any]:
     values, levels = covariate
     if levels is not None:
-        return {"levels": _most_frequent(covariate, _MAX_COVARIATE_LEVELS)}
+        frequent = _most_frequent(covariate, _MAX_COVARIATE_LEVELS)
+        return {"levels": frequent, "lookalikes": _rare_lookalikes(levels, frequent)}
     (mean,), (std,) = column_moments(values[:, None])
     low = float(np.fmin.reduce(values, initial=mean))
     return {"mean": mean, "std": std or 1.0, "low": low, "has_gaps": bool(np.isnan(values).any())}
 
 
-def _codes(known: tuple[str, ...] | None, column: Column, name: str) -> Array:
+def _codes(
+    known: tuple[str, ...] | None, lookalikes: tuple[str, ...], column: Column, name: str
+) -> Array:
     """The value that stands for each known level in this column, or -1 if none does."""
     values, levels = column
     if known is None:
@@ -69,16 +91,24 @@ def _codes(known: tuple[str, ...] | None, column: Column, name: str) -> Array:
                 "Read the new data with like=, or list it in categorical=."
             ) from None
     code_of = {level_key(level): code for code, level in enumerate(levels or ())}
+    for level, meant in respellings(code_of, known).items():
+        if level not in lookalikes:
+            raise ValueError(
+                f"{name} has {level!r}, but the training data had {meant!r}. Spell them alike or, "
+                "if it is a new category, give it a name that differs by more."
+            )
     return np.array([code_of.get(level, -1) for level in known], np.float64)
 
 
 def level_codes(schema: Schema | None, panel: Panel) -> list[Array]:
     """For each channel, the values of its known levels in this panel, or one NaN for numbers."""
     known, found = schema["levels"] if schema else {}, []
+    lookalikes = schema.get("lookalikes", {}) if schema else {}
     for c, name in enumerate(channel_names(panel)):
         levels = panel._categories.get(c)
         values = panel._storage.channel(c)[1] if c in known and levels is None else np.empty(0)
-        found.append(_codes(known.get(c), Column(values, levels), f"The channel {name!r}"))
+        column, title = Column(values, levels), f"The channel {name!r}"
+        found.append(_codes(known.get(c), lookalikes.get(c, ()), column, title))
     return found
 
 
@@ -128,8 +158,8 @@ def covariate_table(
                 f"The training data had the covariate {name!r}, which X lacks. Read the new data "
                 "with like=, or name it in static=."
             )
-        values = given[name].values
-        codes = _codes(known.get("levels"), given[name], f"The covariate {name!r}")
+        values, title = given[name].values, f"The covariate {name!r}"
+        codes = _codes(known.get("levels"), known.get("lookalikes", ()), given[name], title)
         if "levels" in known:
             parts.append(values[:, None] == codes)
             continue

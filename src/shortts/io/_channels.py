@@ -20,8 +20,8 @@ from shortts.panel import (
     in_days,
     is_numeral,
     lookalikes,
-    plain_spelling,
     read_column,
+    respellings,
 )
 
 # Whether a channel or covariate is categorical. None leaves that to its values.
@@ -48,6 +48,11 @@ def column_values(
     return Values(array, None, list(map(str, names)), categories)
 
 
+def event_counts(events: Events) -> Values:
+    """For a table of only ids and times."""
+    return Values(np.ones((1, len(events.rows))), None, ["events"], {})
+
+
 def variable_values(
     source: SourceTable,
     variable: Any,
@@ -55,27 +60,31 @@ def variable_values(
     wanted: Any,
     events: Events,
     kinds: Kinds,
-    must_have: bool,
+    left_out: tuple[str, ...] | None,
 ) -> tuple[Values, Events]:
-    """The values, and the events that are left if only the `wanted` variables count."""
+    """The values, and the events that are left if only the `wanted` variables count.
+
+    `left_out` is None for training data. For new data, it is the training data's `lookalikes`.
+    """
     groups = source.keys([variable], "variable")
     codes = groups.codes[events.rows]
     first_rows = np.full(len(groups.first_rows), len(groups.codes))
     np.minimum.at(first_rows, codes, events.rows)
     seen = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(groups.codes))]
-    found = list(map(str, source.column(variable)[groups.first_rows[seen]].to_list()))
+    variables = list(map(str, source.column(variable)[groups.first_rows].to_list()))
+    found = [variables[code] for code in seen]
     names = found if wanted is None else list(map(str, listed(wanted)))
     if wanted is None:
         _refuse_lookalikes(found, variable)
     else:
-        _refuse_misspelt(found, names, variable)
+        _refuse_misspelt(found, names, variable, left_out)
     place_of = {name: c for c, name in enumerate(names)}
     places = np.full(len(first_rows), -1, np.int32)
     places[seen] = [place_of.get(name, -1) for name in found]
     channels = places[codes]
     if not (kept := channels >= 0).all():
         events, channels = events.only(kept), channels[kept]
-    if must_have and not len(channels):
+    if left_out is None and not len(channels):
         raise ValueError(
             f"Column {variable!r} has none of the channels {names}. It has {found[:20]}."
         )
@@ -92,7 +101,8 @@ def variable_values(
             array[own], levels = _one_variable(array[own], labels, name, kind)
             if levels is not None:
                 categories[c] = levels
-    return Values(array[None], channels, names, categories), events
+    left_out = tuple(respellings(variables, names)) if left_out is None else left_out
+    return Values(array[None], channels, names, categories, left_out), events
 
 
 def _one_variable(
@@ -118,12 +128,21 @@ def _refuse_lookalikes(found: list[str], column: Any) -> None:
         )
 
 
-def _refuse_misspelt(found: list[str], names: list[str], column: Any) -> None:
-    lacking = {plain_spelling(name): name for name in set(names) - set(found)}
-    for name in set(found) - set(names):
-        if meant := lacking.get(plain_spelling(name)):
+def _refuse_misspelt(
+    found: list[str], names: list[str], column: Any, left_out: tuple[str, ...] | None
+) -> None:
+    if left_out is None:  # To list one of two spellings that the table has is a choice.
+        others = set(found) - set(names)
+        for name, meant in respellings(sorted(others), set(names) - set(found)).items():
             raise ValueError(
                 f"Column {column!r} has {name!r}, but channels has {meant!r}. Spell them alike."
+            )
+        return
+    for name, meant in respellings(found, names).items():
+        if name not in left_out:
+            raise ValueError(
+                f"Column {column!r} has {name!r}, but the training data had {meant!r}. Spell them "
+                "alike or, if it is another variable, drop its rows."
             )
 
 
@@ -142,7 +161,8 @@ def with_time_channel(values: Values, events: Events, name: Any) -> tuple[Values
     array = np.insert(values.array, at, clock[at], axis=1)
     channels = np.insert(values.channels, at, len(names) - 1)
     firsts, stops = (bounds + added[bounds] for bounds in (events.firsts, events.stops))
-    return Values(array, channels, names, values.categories), Events(rows, times, firsts, stops)
+    values = values._replace(array=array, channels=channels, names=names)
+    return values, Events(rows, times, firsts, stops)
 
 
 def refuse_fixed_channels(values: Values, events: Events) -> None:

@@ -73,6 +73,7 @@ class Values(NamedTuple):
     channels: Array | None
     names: list[str]
     categories: dict[int, tuple[Any, ...]]
+    lookalikes: tuple[str, ...] = ()  # Variables that look like a channel, and were left out.
 
 
 class Steps(NamedTuple):

@@ -43,7 +43,8 @@ def from_long(
     values : column name, or a list of them, optional
         The channels: numbers, durations (in days) or categories. The default is every column that
         has no other role. It refuses one that numbers the rows and, with a `target`, one that is
-        fixed for each id.
+        fixed for each id. With no column, no `variable` and no `time_channel`, the one channel is
+        "events", which is 1 for each row, and on a grid the number of rows in each bin.
     target : column name, a list of them, or a tuple (event, time), optional
         What is to be predicted. Without `samples`, it may be left empty on some of an id's rows.
         A tuple is the time to an event: a column of whether it happened, and one of when it did

@@ -65,13 +65,16 @@ class LongReader:
         self.about.require({k: roles[k] for k in ("id", "static", "target")})
         if self.guesses_values and roles["variable"]:
             roles["values"] = guess_value_column(self.source, roles)
-        check_roles(roles, options["channels"], options["time_channel"], self.has_samples)
+        check_roles(roles, options["channels"], self.has_samples)
         if self.guesses_values:
             refuse_row_names(self.source, roles["values"])
 
     def _kinds(self, name: Any) -> bool | None:
         is_listed = str(name) in map(str, listed(self.options["categorical"]))
         return is_listed or (False if self.is_serving else None)
+
+    def _counts_events(self) -> bool:
+        return not (self.roles["values"] or self.roles["variable"] or self.options["time_channel"])
 
     def _rows(self, name: Any, role: str, among: Array | slice = slice(None)) -> Array:
         """For each sample, the row of `about` that has its value of a column."""
@@ -153,6 +156,7 @@ class LongReader:
         found["categorical"] += [k for k, column in covariates.items() if column.levels is not None]
         if values.channels is not None:
             found["channels"] = values.names[:-1] if found["time_channel"] else values.names[:]
+            found["lookalikes"] = values.lookalikes
         if self.points is not None or self.span is not None:
             found["grid"] = self.span if self.points is None else self.times.shown(self.points)
         if self.cutoffs is not None and not _cutoffs.is_column(self.about, found["cutoff"]):
@@ -203,8 +207,9 @@ class LongReader:
             events = events.unshared()
         if roles["variable"] and roles["values"]:
             columns = roles["variable"][0], roles["values"][0]
+            left_out = options.get("lookalikes", ()) if self.is_serving else None
             values, events = _channels.variable_values(
-                self.source, *columns, options["channels"], events, self._kinds, not self.is_serving
+                self.source, *columns, options["channels"], events, self._kinds, left_out
             )
         elif roles["variable"]:
             values = _channels.column_values(
@@ -212,9 +217,12 @@ class LongReader:
             )
         else:
             self._drop_copies(events)
-            values = _channels.column_values(
-                self.source, roles["values"], events, time, self._kinds
-            )
+            if self._counts_events():
+                values = _channels.event_counts(events)
+            else:
+                values = _channels.column_values(
+                    self.source, roles["values"], events, time, self._kinds
+                )
             if self.guesses_values and roles["target"]:
                 _channels.refuse_fixed_channels(values, events)
         known = {*values.names, *map(str, roles["static"] + roles["values"] + roles["variable"])}
@@ -247,10 +255,12 @@ class LongReader:
                         "values, or shift the target to a later event."
                     )
                 roles["values"].remove(name)
-        check_roles(roles, None, self.options["time_channel"], self.has_samples)
 
     def _steps(self, events: Events, values: Values) -> tuple[Steps, dict[int, tuple[Any, ...]]]:
         points, aggregate, roles = self.points, self.options["aggregate"], self.roles
+        has_grid = self.span is not None or points is not None
+        if aggregate is None and has_grid and self._counts_events():
+            aggregate = "count"
         if self.span is not None:
             layout = _grids.bin_times(events, self.span, self.ends, self.lookback)
         elif points is not None:

@@ -6,9 +6,7 @@ from shortts.io._table import SourceTable, refuse_target_in
 from shortts.panel import names_rows, numbers_rows
 
 
-def check_roles(
-    roles: dict[str, list[Any]], channels: Any, time_channel: bool, has_samples: bool
-) -> None:
+def check_roles(roles: dict[str, list[Any]], channels: Any, has_samples: bool) -> None:
     if not roles["id"] or not roles["time"]:
         raise ValueError("id and time must each name a column, unless like= supplies them.")
     for role in ("time", "variable"):
@@ -18,8 +16,6 @@ def check_roles(
         raise ValueError(
             f"With variable=, values must name the one column of values; got {roles['values']}."
         )
-    if not (roles["values"] or roles["variable"] or time_channel):
-        raise ValueError("No column is left to be a channel. Name one in values=.")
     if channels is not None and not (roles["variable"] and roles["values"]):
         raise ValueError("channels picks from the column variable=. To pick columns, use values=.")
     refuse_target_in(roles, "static")

@@ -9,8 +9,8 @@ from shortts.panel._columns import (
     level_key,
     lookalikes,
     pick,
-    plain_spelling,
     read_column,
+    respellings,
 )
 from shortts.panel._convert import as_panel, read_series
 from shortts.panel._covariates import Covariates, levels_of
@@ -79,7 +79,6 @@ __all__ = [
     "names_rows",
     "numbers_rows",
     "pick",
-    "plain_spelling",
     "ranks",
     "read_column",
     "read_series",
@@ -88,6 +87,7 @@ __all__ = [
     "refuse_sorted_as_text",
     "refuse_target_column",
     "repeated_measures",
+    "respellings",
     "span_label",
     "stem",
     "time_kind",

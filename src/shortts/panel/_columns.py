@@ -6,7 +6,7 @@ import numbers
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -98,6 +98,14 @@ def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
         if (first := first_of.setdefault(plain_spelling(text), text)) != text:
             return first, text
     return None
+
+
+def respellings(texts: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Each text that is not `known` but has the `plain_spelling` of one that is, with that one."""
+    exact = set(known)
+    others = [text for text in texts if text not in exact]
+    meant = {plain_spelling(text): text for text in known} if others else {}
+    return {text: match for text in others if (match := meant.get(plain_spelling(text)))}
 
 
 def is_numeral(cell: Any) -> bool:
