@@ -48,7 +48,8 @@ def column_names(X: Any) -> list[Any] | None:
 
 def read(X: SeriesLike) -> Found:
     if isinstance(X, np.ndarray):
-        return _read_array(X)._replace(ids=getattr(X, "groups", None))
+        ids, names = getattr(X, "groups", None), getattr(X, "channel_names", None)
+        return _read_array(X)._replace(ids=ids, channel_names=names)
     if isinstance(X, Found):  # Storage that a reader or a transformer has filled.
         return X
     if isinstance(X, list | tuple):

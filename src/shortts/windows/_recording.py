@@ -14,7 +14,6 @@ from shortts.panel import (
     column_names,
     frame_numbers,
     id_and_time,
-    is_pandas,
     refuse_long_table,
 )
 
@@ -24,6 +23,10 @@ _LONG_TABLE_REMEDY = (
     "Windows would run from one id into the next. Pass the measurements to Windower.cut with the "
     "ids as groups=, or make one series of each id with shortts.from_long."
 )
+_COLUMN_REMEDY = (
+    "Leave the column out of X, or convert it to numbers. If it holds times, ids or labels, pass "
+    "its values to Windower.cut as times=, groups= or y."
+)
 
 
 def read_numbers(X: Any, name: str) -> Array:
@@ -32,23 +35,43 @@ def read_numbers(X: Any, name: str) -> Array:
         raise TypeError(f"{name} is sparse, and must be dense. Call its toarray method.")
     if (numbers := frame_numbers(X)) is not None:
         return numbers
-    if not is_pandas(X) and (columns := column_names(X)) is not None:
-        # Converted as a whole, such a frame would turn its dates into numbers.
-        for column in columns:
-            read_numbers(np.asarray(X[column]), f"Column {column!r} of {name}")
+    # Converted as a whole, a frame may turn its dates into numbers.
+    for column in column_names(X) or ():
+        _refuse_text(np.asarray(X[column]), f"Column {column!r} of {name}", _COLUMN_REMEDY)
     try:
         values = np.atleast_1d(np.asanyarray(X))
     except ValueError:
         raise ValueError(f"The rows of {name} differ in length, and must be alike.") from None
+    _refuse_text(values, name, "Pass only numbers, and keep times, ids and labels apart from them.")
+    return as_numbers(values)
+
+
+def _refuse_text(values: Array, name: str, remedy: str) -> None:
     if values.dtype.kind not in "fiubc":
         for at, value in np.ndenumerate(values):
             is_time = isinstance(value, np.datetime64 | np.timedelta64)
             if is_time or isinstance(value, str | bytes) or hasattr(value, "isoformat"):
                 raise ValueError(
-                    f"{name} contains text or a date, {str(value)[:40]!r}, in row {at[0]}. Pass "
-                    "only numbers, and keep times, ids and labels apart from them."
+                    f"{name} contains text or a date, {str(value)[:40]!r}, in row {at[0]}. {remedy}"
                 )
-    return as_numbers(values)
+
+
+def variable_names(X: Any) -> tuple[str, ...] | None:
+    """The columns of a data frame, if all are strings."""
+    columns = column_names(X)
+    return tuple(columns) if columns and all(isinstance(x, str) for x in columns) else None
+
+
+def refuse_column_names(X: Any, **given: Any) -> None:
+    """`from_long` takes the names of columns, where `cut` takes their values."""
+    names = variable_names(X) or ()
+    for role, value in given.items():
+        is_list = isinstance(value, list) and 0 < len(value) <= len(names) and len(value) != len(X)
+        if isinstance(value, str) or (is_list and all(str(x) in names for x in value)):
+            raise ValueError(
+                f"{role} takes a value for each step, not a column's name. Pass {role}="
+                f"df[{value!r}], and as X only the columns of numbers that the windows should hold."
+            )
 
 
 def read_recording(X: Any, *, allow_1d: bool = False) -> Array:

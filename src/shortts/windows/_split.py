@@ -33,7 +33,8 @@ class Windows(Stored):
     n_variables : int, default=1
         The number of variables in the recording.
     start_times, end_times : ndarray of shape (n_windows,), optional
-        The times of the first and the last step that each window uses, if the steps had any.
+        The times of the first and the last step that each window uses, if the steps had any. With
+        a horizon, the last is that of the label.
 
     See Also
     --------

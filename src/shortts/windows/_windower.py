@@ -15,7 +15,13 @@ from shortts._options import check_choice, check_flag, check_integer
 from shortts._typing import Array
 from shortts.panel import check_pairs, is_pandas, with_groups
 from shortts.windows import _steps
-from shortts.windows._recording import read_numbers, read_recording, take_windows
+from shortts.windows._recording import (
+    read_numbers,
+    read_recording,
+    refuse_column_names,
+    take_windows,
+    variable_names,
+)
 from shortts.windows._split import Windows
 from shortts.windows._timeline import read_timeline
 
@@ -103,7 +109,7 @@ class Windower(_CutsWindows, _WrapsOutput):
     flatten : bool, default=True
         True gives a table with all steps of the first variable, then all of the second, and so
         on. False gives (windows, variables, length), which the other transformers take, and
-        which `set_output` leaves as it is.
+        which `set_output` leaves as it is. A frame's columns then name the channels.
     span_holes : bool, default=False
         Whether a window may span a hole in the times. Month ends and business days have none.
 
@@ -213,7 +219,7 @@ class Windower(_CutsWindows, _WrapsOutput):
         starts = self._starts(X, len(recording))
         windows = take_windows(recording, starts, length, flatten)
         if not flatten:
-            return windows
+            return with_groups(windows, None, variable_names(X))
         table = _WrapsOutput.transform(self, windows)
         if is_pandas(table):
             table = table if windows.flags.writeable else table.copy()
@@ -294,6 +300,7 @@ class Windower(_CutsWindows, _WrapsOutput):
             raise ValueError("horizon takes the label of one step. Leave out label='majority'.")
         if y is None and (by_majority or horizon):
             raise ValueError("label and horizon choose among the labels of the steps. Pass y.")
+        refuse_column_names(X, y=y, groups=groups, times=times, invalid=invalid)
         recording = read_recording(X, allow_1d=True)
         n_steps = len(recording)
         check_pairs(X, y=y, groups=groups, times=times, invalid=invalid)
@@ -318,7 +325,8 @@ class Windower(_CutsWindows, _WrapsOutput):
             empty_groups = _steps.groups_without(starts, groups, edges)
             groups = groups[starts]
         windows = take_windows(recording, starts, length, flatten)
-        windows = with_groups(windows, _steps.blocks_of_time(starts, span))
+        names = None if flatten else variable_names(X)
+        windows = with_groups(windows, _steps.blocks_of_time(starts, span), names)
         stops = starts + span
         ends = () if times is None else (times[starts], times[stops - 1])
         return Windows(windows, y, starts, stops, groups, empty_groups, recording.shape[1], *ends)
