@@ -1,6 +1,7 @@
 """What a data scientist would do without shortts. Nothing here imports it."""
 
 import re
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -125,5 +126,6 @@ def average(task, *arrays):
 RIVALS = {
     "baseline": (pandas_features, average),
     "tsfresh": (tsfresh_features, boosting),
+    "tsfresh, minimal": (partial(tsfresh_features, settings="MinimalFCParameters"), boosting),
     "featuretools": (featuretools_features, boosting),
 }
