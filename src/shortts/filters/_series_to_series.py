@@ -107,7 +107,7 @@ class SeriesToSeries(SeriesTransformer, auto_wrap_output_keys=None):  # type: ig
         if shape is None or isinstance(out, Found):
             return panel.with_values(out, keep_times=self._keeps_times)
         if len(shape) == 3:
-            return with_groups(out, panel.groups)
+            return with_groups(out, panel.groups, panel.channel_names)
         if not is_pandas(X):
             return with_groups(out[:, 0], panel.groups)
         columns = X.columns if self._keeps_times else None
