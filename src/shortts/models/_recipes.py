@@ -32,12 +32,14 @@ from shortts.tabular import SparseScaler
 
 # The area is left out: with unequal lengths it changes when a constant is added.
 _STATISTICS = ("mean", "std", "min", "max", "median", "slope")
+_OF_WINDOWS = ("last", "first", "q25", "median", "q75", "count", "slope")
 # Above so many series, the ridges get fewer random features, as their cost turns to the width.
 _SOME, _MANY = 1000, 4000
 
 _PARTS: dict[str, Callable[[int], Any]] = {
     "raw": lambda n: RawVectorizer(length="auto"),
     "history": lambda n: HistoryFeatures(),
+    "recent": lambda n: HistoryFeatures(statistics=_OF_WINDOWS),
     "derived": lambda n: NaNSafeDerived(),
     "rolling": lambda n: RollingFeatures(),
     "statistics": lambda n: SummaryStats(statistics=_STATISTICS),
@@ -163,7 +165,10 @@ RECORDS = Recipe(
         ("RawVectorizer", "SummaryStats"),
     ),
     View("history", _FOR_RECORDS),
-    {"history": View("history", (*_FOR_RECORDS, "deep boosting", "ridge"))},
+    {
+        "history": View("history", (*_FOR_RECORDS, "deep boosting", "ridge")),
+        "recent": View("recent", ("deep boosting",)),
+    },
 )
 
 
