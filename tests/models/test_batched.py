@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
@@ -118,3 +119,12 @@ def test_sample_weights_reach_the_model(name, streams, request):
         pipeline.fit(np.vstack([X, X]), np.r_[1 - y, y], **weights)
     assert lazy_table.called == streams
     assert pipeline.score(*bumps(60, 8, seed=1)) > 0.9
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_threads_predict_whole_batches_as_one_thread_does(output, monkeypatch):
+    monkeypatch.setattr(_batched, "_MOST_PREDICTED", 16)
+    X, y = bumps(65, 6)
+    with config_context(transform_output=output):
+        one, two = (st.recommend(6, random_state=0, n_jobs=n).fit(X, y) for n in (1, 2))
+        assert_array_equal(two.predict_proba(X), one.predict_proba(X))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import UNUSED
@@ -20,7 +20,9 @@ from shortts._base.series import read_once, reads_series, transform_with
 from shortts._base.tables import TableEstimator
 from shortts._base.transformers import SeriesToTable
 from shortts._base.weights import final_step, weight_option
+from shortts._runtime import dispatch
 from shortts._runtime.batches import (
+    BLOCK_SIZE,
     LazyTable,
     Table,
     count_rows,
@@ -34,11 +36,13 @@ from shortts.features import SeriesUnion
 from shortts.io import is_survival
 from shortts.models._survival import check_survival_model
 from shortts.panel import ScoresPairs, check_pairs, groups_of
+from shortts.tabular import one_blas_thread
 
 # Features larger than this are computed batch by batch, as often as the model needs them.
 MAX_TABLE_BYTES = 2**29
 # No more rows than this are worth asking that question for.
 _FEW_ROWS = 1000
+_MOST_PREDICTED = 4096
 
 
 def _needs_no_features(representation: Any) -> bool:
@@ -71,6 +75,23 @@ def features_of(representation: Any, X: Any, y: Any, progress: tqdm) -> Table:
             return compute(slice(None))
     progress.update(n_rows)
     return representation.fit_transform(take_rows(X, slice(None)), y)
+
+
+def _map_batches(
+    function: Callable[[slice], Any], batches: list[slice], n_jobs: int | None
+) -> list[Any]:
+    """Threads that each take whole batches wait less than those that share each step."""
+    if not 1 < dispatch.thread_count(n_jobs) <= len(batches):
+        return list(map(function, batches))
+    results, config = [None] * len(batches), get_config()
+
+    def work(some: slice) -> None:
+        with config_context(**config):
+            results[some] = [dispatch.on_one_thread(function, rows) for rows in batches[some]]
+
+    with one_blas_thread():
+        dispatch.map_rows(work, len(batches), row_ns=1e8, n_jobs=n_jobs, multiple=1)
+    return results
 
 
 def series_counter(shown: bool) -> tqdm:
@@ -221,11 +242,13 @@ class BatchedPipeline(Estimator, Pipeline):
         return map_chunks(partial(self._predict_chunk, predict, not params), X)
 
     def _predict_chunk(self, predict: Callable[[Any], Any], may_split: bool, X: Any) -> Any:
-        X, width = read_once(self, X), getattr(self.steps[-1][1], "n_features_in_", 1)
+        X, model = read_once(self, X), self.steps[-1][1]
+        width = max(getattr(model, "n_features_in_", 1), BLOCK_SIZE // _MOST_PREDICTED)
         batches = list(spans(count_rows(X), width)) if hasattr(X, "__len__") and may_split else []
         if len(batches) < 2:
             return predict(X)
-        parts = [predict(take_rows(X, rows)) for rows in batches]
+        n_jobs = getattr(model, "n_jobs", None) if isinstance(model, TableEstimator) else None
+        parts = _map_batches(lambda rows: predict(take_rows(X, rows)), batches, n_jobs)
         if isinstance(parts[0], list):  # One array for each of several outputs.
             return list(map(np.concatenate, zip(*parts, strict=True)))
         return np.concatenate(parts)
