@@ -1,9 +1,9 @@
 """Small fitted models, as they were stored in each format. Run this module to add missing ones.
 
 A file that exists is never written again: it stands for the pickles that users already have.
-Those with a second name, such as BlendClassifier.boosted, come from the same releases. They hold
-what the examples here lack: fits of 2,100 rows with a LightGBM member (with few trees and
-landmarks, to stay small), a batched fit, and Panels with ids and times.
+In formats 1 and 2, those with a second name, such as BlendClassifier.boosted, are fits of 2,100
+rows with a LightGBM member (with few trees and landmarks, to stay small), a batched fit, and Panels
+with ids and times.
 """
 
 import lzma
@@ -59,10 +59,33 @@ def examples():
     yield st.CoxnetCV(random_state=0), table, times
 
 
+def second_examples():
+    """By second name: what a dozen plain series do not bring out."""
+    labs, cohort = st.datasets.make_clinic(60, library="pyarrow")
+    roles = {"id": "patient", "time": "taken", "samples": cohort, "cutoff": "review"}
+    X, y = st.from_long(labs, **roles, static=["age", "sex"], target="died")
+    yield "records", st.recommend(X, random_state=0), X, y
+    yield "records", st.AutoRegressor(random_state=0), X, 1.0 * y
+    X, y = bumps(24, 5)
+    extra = st.BatchedPipeline([("quant", st.Quant()), ("ridge", st.LOORidgeClassifier())])
+    yield "extra", st.AutoClassifier(extra_estimators=[extra], random_state=0), X, y
+    labels = X[:, 0, :2] > np.median(X[:, 0, :2], axis=0)
+    yield "multilabel", st.BlendClassifier(random_state=0), X[:, 0], labels
+    yield "multilabel", st.LOORidgeClassifier(), X[:, 0], labels
+    X, y = bumps(900, 5)
+    yield "landmarks", st.BlendClassifier(members=["laplacian"], random_state=0), X[:, 0], y
+
+
+def store(name, model, X, y):
+    path = FOLDER / f"format{FORMAT_VERSION}" / f"{name}.pkl.xz"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        stored = model.fit(X, y), X[:6], output(model, X[:6])
+        path.write_bytes(lzma.compress(pickle.dumps(stored)))
+
+
 if __name__ == "__main__":
     for model, X, y in examples():
-        path = FOLDER / f"format{FORMAT_VERSION}" / f"{type(model).__name__}.pkl.xz"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            stored = model.fit(X, y), X[:6], output(model, X[:6])
-            path.write_bytes(lzma.compress(pickle.dumps(stored)))
+        store(type(model).__name__, model, X, y)
+    for second_name, model, X, y in second_examples():
+        store(f"{type(model).__name__}.{second_name}", model, X, y)
