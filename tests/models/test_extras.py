@@ -49,7 +49,7 @@ class Spy(RegressorMixin, BaseEstimator):
         return np.where(np.isin(X.ids, self.ids_), 0, secret(X)[:, 0])
 
 
-@pytest.mark.parametrize("model", [LogisticRegression(C=100), RidgeClassifier(), OnlyPredicts()])
+@pytest.mark.parametrize("model", [LogisticRegression(), RidgeClassifier(), OnlyPredicts()])
 def test_a_classifier_that_knows_more_takes_over_though_a_fold_lacks_a_class(model):
     X = records(250)
     y = np.where(secret(X)[:, 0] > 0, "up", "down")

@@ -124,7 +124,8 @@ class Comparison(Report):
 
         frame = pd.DataFrame(map(asdict, self.rows)).set_index("name")
         scores = pd.DataFrame(frame.pop("scores").tolist(), frame.index)
-        return frame.drop(columns="score_errors").join(scores, rsuffix="_2")
+        scores = scores.rename(columns={name: f"{name}_2" for name in frame})
+        return frame.drop(columns="score_errors").join(scores)
 
     def _parts(self) -> Iterator[TextTable | Note]:
         folds = count(len(self.rows[0].fold_scores), "fold")
