@@ -32,4 +32,4 @@ def test_nothing_compiles_afterwards(monkeypatch):
     )
     model = st.recommend(X).fit(X, y)
     model.predict_proba(st.from_long(labs, samples=cohort[:1], like=model))
-    assert not set(dispatch._compiled) - ready
+    assert [key for key in dispatch._compiled if key not in ready] == []

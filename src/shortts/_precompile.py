@@ -72,6 +72,7 @@ def _records(rng: np.random.Generator) -> Iterator[Any]:
         except ImportError:  # Without a library for tables, there are none to read.
             return
         read = partial(from_long, table, id="id", time="time", values="value", cutoff=200)
+        yield read(values="name", categorical="name")
         for variable in (None, "name"):
             yield read(variable=variable)
             yield read(variable=variable, grid=100, aggregate="mean")

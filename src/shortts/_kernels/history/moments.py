@@ -95,7 +95,7 @@ def fill_decayed(
     """One half-life in each lane. Row j of `out` gets registers of counts, sums and means."""
     zero, rate = full(0, np.float64, ONE), load(rates, 0)
     weight = total = zero
-    origin, done = -1, 0
+    origin = done = -1
     for j in range(len(cutoffs) - 1, -1, -1):
         if bounds[SPLIT, j] - 1 != origin:
             weight, total, origin, done = zero, zero, bounds[SPLIT, j] - 1, bounds[SPLIT, j] - 1
