@@ -48,8 +48,8 @@ def pandas_features(task):
     if "variable" in events:
         found = events.groupby(["sample", "variable"])["value"].agg(AGGREGATES).unstack()
     else:
-        channels = one_hot(events.drop(columns="ago")).groupby("sample")
-        found = channels.agg(AGGREGATES).swaplevel(axis=1)
+        channels = one_hot(events.drop(columns=["sample", "ago"])).astype(float)
+        found = channels.groupby(events["sample"]).agg(AGGREGATES).swaplevel(axis=1)
     return with_covariates(task, pd.concat([found, found["last"] - found["first"], ages], axis=1))
 
 
