@@ -40,4 +40,4 @@ def run(rng, n_shapes):
     X = walks(rng, (1_000_000, 1, 8))
     fit_transform = partial(st.recommend(8)["representation"].fit_transform, X)
     copy = {"a copy of X": X.copy}
-    yield race("RawVectorizer + NaNSafeDerived", X.shape, fit_transform, copy, is_cost=True)
+    yield race("Features of recommend(8)", X.shape, fit_transform, copy, is_cost=True)

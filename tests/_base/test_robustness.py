@@ -186,3 +186,21 @@ def test_names_alone_refuse_nothing():
     ids = np.random.default_rng(0).permutation(1000)[:9]
     with pytest.raises(ValueError, match="'PatientID' has another whole number"):
         st.as_panel(months.assign(PatientID=ids))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        st.LOORidgeRegressor(),
+        st.BlendRegressor(random_state=0),
+        st.BlendRegressor(members=["trend"], random_state=0),
+    ],
+    ids=repr,
+)
+def test_a_column_that_spans_hundreds_of_magnitudes_gives_sane_predictions(model):
+    """As a decayed count does, where most events are many half-lives old."""
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(600), 1e-200 * rng.random(600)])
+    y = X[:, 0] + 1e200 * X[:, 1]
+    X[7::40, 1] = rng.random(15)
+    assert model.fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.9

@@ -48,6 +48,8 @@ def _calibration(scores: Array, labels: Array, known: Problem) -> Calibration:
 
 
 class _LOORidge(TableEstimator):
+    reach_: Array | None = None  # Models of formats 1 and 2 have none.
+
     def __init__(
         self, *, alphas: Any = None, standardize: bool = True, n_jobs: int | None = None
     ) -> None:
@@ -76,7 +78,7 @@ class _LOORidge(TableEstimator):
             scored = np.sort(rng.choice(len(X), _MAX_SCORED, replace=False))
         folds = ridge_folds(rows.units, labels, rng)
         fit = solve(X, columns, targets, alphas, rows.weights, folds, scored, self.n_jobs)
-        self.mean_, self.scale_ = columns.mean, columns.scale
+        self.mean_, self.scale_, self.reach_ = columns.mean, columns.scale, columns.reach
         self.alphas_, self.alpha_, self.loo_errors_ = alphas, fit.alpha, fit.loo_errors
         self.scaled_coef_, self.target_mean_ = fit.coefficients.T, fit.intercept
         everything = Problem(
@@ -93,10 +95,9 @@ class _LOORidge(TableEstimator):
     @one_blas_thread()
     def _scores(self, X: Array) -> Array:
         coefficients = np.atleast_2d(self.scaled_coef_).T
-        scores = predict_linear(X, ColumnScale(self.mean_, self.scale_), coefficients)
-        if not np.isfinite(scores).all():
-            refuse_infinity(X)
-        return scores + self.target_mean_
+        refuse_infinity(X)
+        columns = ColumnScale(self.mean_, self.scale_, reach=self.reach_)
+        return predict_linear(X, columns, coefficients) + self.target_mean_
 
     @property
     def coef_(self) -> Array:
@@ -148,6 +149,8 @@ class LOORidgeClassifier(ScoresPairs, ClassifierMixin, _LOORidge):
         The rows of `loo_predictions_`: all that were fitted, or 8,192 if X was read in batches.
     mean_, scale_ : ndarray of shape (n_features,)
         What standardises each column.
+    reach_ : ndarray of shape (n_features,)
+        A value further than this from the mean, 3,000 standard deviations, counts as missing.
     inverse_temperature_, offsets_ : float or ndarray
         The factor on the scores, and what is added, to give each class's or label's logit.
     sharpness_ : float or ndarray
@@ -357,6 +360,8 @@ class LOORidgeRegressor(ScoresPairs, PredictsIntervals, RegressorMixin, _LOORidg
         The rows of `loo_predictions_`: all that were fitted, or 8,192 if X was read in batches.
     mean_, scale_ : ndarray of shape (n_features,)
         What standardises each column.
+    reach_ : ndarray of shape (n_features,)
+        A value further than this from the mean, 3,000 standard deviations, counts as missing.
     intervals_ : dict
         What `predict_interval` needs: the model of the residuals' scale, and their quantiles.
     n_features_in_ : int

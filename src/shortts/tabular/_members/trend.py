@@ -63,7 +63,7 @@ def _fit(table: Table, problem: Problem) -> tuple[State, Array]:
     folds, scored = problem.ridge_folds(), np.arange(problem.n_validation)
     fit = solve(narrow, columns, problem.targets, _ALPHAS, problem.weights, folds, scored)
     state = {"kept": kept, "coefficients": fit.coefficients, "intercept": fit.intercept}
-    return {**state, **columns._replace(reach=None)._asdict()}, fit.loo_predictions
+    return {**state, **columns._asdict()}, fit.loo_predictions
 
 
 def fit(table: Table, problem: Problem) -> tuple[State, Array]:
