@@ -236,10 +236,16 @@ class BatchedPipeline(Estimator, Pipeline):
         """The steps note their own."""
 
     def _in_batches(self, method: str, X: Any, **params: Any) -> Any:
-        predict = partial(self._ask_model, method)
-        if params:  # Pipeline knows which steps they are for.
-            predict = partial(getattr(Pipeline, method), self, **params)
-        return map_chunks(partial(self._predict_chunk, predict, not params), X)
+        if not params:
+            return self._ask_in_batches(method, X)
+        # Pipeline knows which steps they are for.
+        predict = partial(getattr(Pipeline, method), self, **params)
+        return map_chunks(partial(self._predict_chunk, predict, False), X)
+
+    def _ask_in_batches(self, method: str, X: Any, **options: Any) -> Any:
+        """`options` are the model's, and the same for every batch."""
+        ask = partial(self._ask_model, method, **options)
+        return map_chunks(partial(self._predict_chunk, ask, True), X)
 
     def _predict_chunk(self, predict: Callable[[Any], Any], may_split: bool, X: Any) -> Any:
         X, model = read_once(self, X), self.steps[-1][1]
@@ -328,8 +334,7 @@ class BatchedPipeline(Estimator, Pipeline):
         intervals : ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2)
             The lower and upper ends, as `BlendRegressor.predict_interval` describes them.
         """
-        ask = partial(self._ask_model, "predict_interval", coverage=coverage)
-        return map_chunks(partial(self._predict_chunk, ask, True), X)
+        return self._ask_in_batches("predict_interval", X, coverage=coverage)
 
     @available_if(_model_has("predict_survival_function"))
     def predict_survival_function(self, X: Any, **params: Any) -> Any:
@@ -347,8 +352,7 @@ class BatchedPipeline(Estimator, Pipeline):
         ndarray of shape (n_series,) or (n_series, n_times)
             Step functions, or the probabilities at some times.
         """
-        ask = partial(self._ask_model, "predict_survival_function", **params)
-        return map_chunks(partial(self._predict_chunk, ask, True), X)
+        return self._ask_in_batches("predict_survival_function", X, **params)
 
     @available_if(_model_has("score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
